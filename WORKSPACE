@@ -1,0 +1,7 @@
+workspace(name = "sluice")
+
+load("//:workspace.bzl", "sluice_offline_stand_ins", "sluice_workspace")
+
+sluice_workspace()
+
+sluice_offline_stand_ins()

@@ -1,0 +1,46 @@
+#include "config/matrix_main.h"
+
+#include <cstdlib>
+#include <iostream>
+
+#include "absl/strings/str_cat.h"
+#include "gmock/gmock.h"
+
+namespace sluice {
+namespace {
+
+absl::Status CheckCell(const Feature& feature) {
+  const char* variant = std::getenv("SLUICE_CELL_VARIANT");
+  const char* state = std::getenv("SLUICE_CELL_SWITCH");
+  if (variant == nullptr || state == nullptr) {
+    return absl::FailedPreconditionError(
+        "SLUICE_CELL_VARIANT and SLUICE_CELL_SWITCH are unset: run one of this test's cells");
+  }
+  const absl::StatusOr<SwitchState> resolved = ResolveSwitch(feature);
+  if (!resolved.ok()) return resolved.status();
+
+  const std::string claimed = absl::StrCat(variant, ".", state);
+  const std::string actual = absl::StrCat(feature.variant, resolved->enabled ? ".on" : ".off");
+  if (claimed == actual) return absl::OkStatus();
+  return absl::FailedPreconditionError(
+      absl::StrCat("the cell claims ", claimed, " but the test is in ", actual));
+}
+
+}  // namespace
+
+int RunMatrixTests(const Feature& feature, int argc, char** argv) {
+  testing::InitGoogleMock(&argc, argv);
+  if (const absl::Status cell = CheckCell(feature); !cell.ok()) {
+    std::cerr << cell.message() << '\n';
+    return EXIT_FAILURE;
+  }
+  if (RUN_ALL_TESTS() != 0) return EXIT_FAILURE;
+  if (testing::UnitTest::GetInstance()->successful_test_count() == 0 &&
+      !GTEST_FLAG_GET(list_tests)) {
+    std::cerr << "no test case ran in this cell: exclude the cell with `only`\n";
+    return EXIT_FAILURE;
+  }
+  return EXIT_SUCCESS;
+}
+
+}  // namespace sluice
