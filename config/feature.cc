@@ -60,8 +60,8 @@ absl::StatusOr<SwitchState> ResolveSwitch(const Feature& feature, std::optional<
 
   const std::string reason = absl::StrCat("not built in the ", feature.variant, " variant");
   if (requested->enabled && FirstWarningAbout(feature)) {
-    const std::string warning = absl::StrCat(feature.name, " was ", requested->reason,
-                                             " but is ", reason, "; running without it");
+    const std::string warning = absl::StrCat(feature.name, " was ", requested->reason, " but is ",
+                                             reason, "; running without it");
     std::fprintf(stderr, "sluice: warning: %s\n", warning.c_str());
   }
   return SwitchState{false, reason};

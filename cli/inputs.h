@@ -1,0 +1,16 @@
+// A model's inputs, from the user's files or made up.
+
+#pragma once
+
+#include "cli/commands.h"
+
+namespace sluice::cli {
+
+// A file of the right kind but another width, such as float64 for float32, is converted with a
+// note, unless that would change its values by more than rounding.
+Feeds ReadInputs(const Session& session, const Arguments& arguments);
+
+// The same; or, if no file is given, seeded values.
+Feeds ReadOrMakeUpInputs(const Session& session, const Arguments& arguments);
+
+}  // namespace sluice::cli

@@ -1,0 +1,66 @@
+// Casts between any two types. A float becomes an integer by truncation, saturating at the type's
+// limits, with NaN as 0. An integer wraps around.
+
+#include <Eigen/Core>
+#include <cmath>
+#include <limits>
+
+#include "core/elementwise/tables.h"
+
+namespace sluice {
+namespace {
+
+template <class T>
+constexpr bool kIsHalf = std::is_same_v<T, Eigen::half> || std::is_same_v<T, Eigen::bfloat16>;
+
+// Rounding to the odd neighbour lets a second rounding, to half precision, come out as one would.
+float RoundToOdd(double value) {
+  const auto nearest = static_cast<float>(value);
+  if (nearest == value || !std::isfinite(nearest) || (std::bit_cast<uint32_t>(nearest) & 1) != 0) {
+    return nearest;
+  }
+  return std::nextafter(nearest, value > nearest ? HUGE_VALF : -HUGE_VALF);
+}
+
+template <class To, class From>
+To Convert(From value) {
+  using Limits = std::numeric_limits<To>;
+  if constexpr (kIsHalf<From>) {
+    return Convert<To>(static_cast<float>(value));
+  } else if constexpr (kIsHalf<To>) {
+    return To(RoundToOdd(static_cast<double>(value)));
+  } else if constexpr (std::is_same_v<To, bool>) {
+    return value != 0;
+  } else if constexpr (std::is_floating_point_v<From> && std::is_integral_v<To>) {
+    if (value >= static_cast<From>(Limits::max())) return Limits::max();
+    if (value <= static_cast<From>(Limits::min())) return Limits::min();
+    return std::isnan(value) ? 0 : static_cast<To>(value);
+  } else {
+    return static_cast<To>(value);
+  }
+}
+
+template <class From, class To>
+void CastLoop(const void* const* arguments, void* result, int64_t count) {
+  const auto* from = static_cast<const From*>(arguments[0]);
+  auto* to = static_cast<To*>(result);
+  for (int64_t i = 0; i < count; ++i) to[i] = Convert<To>(from[i]);
+}
+
+template <class Body>
+DenseLoop VisitAny(DType dtype, const Body& body) {
+  if (dtype == DType::kFloat16) return body(Eigen::half());
+  if (dtype == DType::kBFloat16) return body(Eigen::bfloat16());
+  return Visit(kNumberTypes + TypeList<bool>(), dtype, body);
+}
+
+}  // namespace
+
+TypedFunction ScalarCast(DType from, DType to) {
+  // Any byte but 0 is true, and reading such a byte as a C++ bool would be undefined.
+  return {VisitAny(from == DType::kBool ? DType::kUint8 : from, [to]<class From>(From) {
+    return VisitAny(to, []<class To>(To) -> DenseLoop { return &CastLoop<From, To>; });
+  })};
+}
+
+}  // namespace sluice

@@ -1,0 +1,62 @@
+load("@rules_cc//cc:defs.bzl", "cc_library")
+
+package(default_visibility = ["//:__subpackages__"])
+
+cc_library(
+    name = "file",
+    srcs = ["file.cc"],
+    hdrs = ["file.h"],
+    deps = ["//core/error"],
+)
+
+cc_library(
+    name = "onnx",
+    srcs = [
+        "onnx_functions.cc",
+        "onnx_graph.cc",
+        "onnx_proto.h",
+        "onnx_reader.cc",
+        "onnx_tensor.cc",
+    ],
+    hdrs = ["onnx_reader.h"],
+    # Protobuf's types must keep the layouts that the prebuilt library has.
+    copts = [
+        "-fno-sanitize=thread",
+        "-DNDEBUG",
+    ],
+    implementation_deps = [
+        ":file",
+        "//third_party:onnx",
+    ],
+    deps = ["//core/registry"],
+)
+
+cc_library(
+    name = "numpy",
+    srcs = [
+        "npy.cc",
+        "npz.cc",
+    ],
+    hdrs = [
+        "npy.h",
+        "npz.h",
+    ],
+    implementation_deps = [
+        "//core/elementwise",
+        "//third_party:zip",
+    ],
+    deps = ["//core/tensor"],
+)
+
+cc_library(
+    name = "tensor_files",
+    srcs = ["tensor_files.cc"],
+    hdrs = ["tensor_files.h"],
+    implementation_deps = [
+        ":file",
+        ":numpy",
+        ":onnx",
+    ],
+    visibility = ["//visibility:public"],
+    deps = ["//core/tensor"],
+)

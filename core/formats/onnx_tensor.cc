@@ -1,0 +1,135 @@
+#include <algorithm>
+#include <cstring>
+
+#include "absl/strings/numbers.h"
+#include "core/elementwise/copy.h"
+#include "core/formats/file.h"
+#include "core/formats/onnx_proto.h"
+#include "core/graph/onnx_types.h"
+#include "core/tensor/dtype_set.h"
+#include "core/tensor/storage.h"
+
+namespace sluice {
+namespace {
+
+namespace fs = std::filesystem;
+
+Layout LayoutOf(const onnx::TensorProto& proto) {
+  const std::optional<DType> dtype = DTypeFromOnnx(proto.data_type());
+  if (!dtype) Unsupported("element type ", OnnxTypeName(proto.data_type()));
+  Shape shape(proto.dims().begin(), proto.dims().end());
+  CheckShape(shape);
+  return Contiguous(*dtype, std::move(shape));
+}
+
+void RequireBytes(const Layout& layout, int64_t bytes) {
+  Require(bytes == BytesOf(layout), layout.dtype, Dims{layout.shape}, " takes ", BytesOf(layout),
+          " bytes, but its data has ", bytes);
+}
+
+Tensor ReadExternal(const onnx::TensorProto& proto, const Layout& layout,
+                    const fs::path& directory) {
+  fs::path location;
+  int64_t offset = 0;
+  int64_t length = BytesOf(layout);
+  for (const onnx::StringStringEntryProto& entry : proto.external_data()) {
+    if (entry.key() == "location") location = entry.value();
+    if (entry.key() != "offset" && entry.key() != "length") continue;
+    int64_t& number = entry.key() == "offset" ? offset : length;
+    Require(absl::SimpleAtoi(entry.value(), &number) && number >= 0, "its ", entry.key(), " is '",
+            entry.value(), "': expected a whole number");
+  }
+  // Symlinks are followed, as model hubs keep every file behind one.
+  Require(!location.empty() && location.is_relative() &&
+              std::ranges::count(location, fs::path("..")) == 0,
+          "its data is in '", location.string(), "': expected a path inside the model's folder");
+  RequireBytes(layout, length);
+  return InContext(
+      [&] { return absl::StrCat("its data file '", (directory / location).string(), "'"); },
+      [&] {
+        const InputFile file(directory / location);
+        Require(offset <= file.size() && length <= file.size() - offset, "it has ", file.size(),
+                " bytes: expected ", length, " from offset ", offset);
+        Tensor tensor = NewTensor(layout);
+        file.Read(offset, length, tensor.data());
+        return tensor;
+      });
+}
+
+// Each value holds one element in its low bytes; for the half types, their bits.
+template <class T>
+Tensor FromList(const google::protobuf::RepeatedField<T>& values, const Layout& layout) {
+  Require(values.size() == Product(layout.shape), "the shape ", Dims{layout.shape}, " takes ",
+          Product(layout.shape), " values, but it has ", values.size());
+  Tensor tensor = NewTensor(layout);
+  const int64_t size = SizeOf(layout.dtype);
+  for (int i = 0; i < values.size(); ++i)
+    std::memcpy(tensor.data<std::byte>() + i * size, &values[i], size);
+  return tensor;
+}
+
+Tensor Convert(const onnx::TensorProto& proto, const fs::path& directory) {
+  const Layout layout = LayoutOf(proto);
+  if (proto.data_location() == onnx::TensorProto::EXTERNAL)
+    return ReadExternal(proto, layout, directory);
+  if (proto.has_raw_data()) {
+    RequireBytes(layout, std::ssize(proto.raw_data()));
+    Tensor tensor = NewTensor(layout);
+    std::ranges::copy(proto.raw_data(), tensor.data<char>());
+    return tensor;
+  }
+  switch (layout.dtype) {
+    case DType::kFloat32:
+      return FromList(proto.float_data(), layout);
+    case DType::kFloat64:
+      return FromList(proto.double_data(), layout);
+    case DType::kInt64:
+      return FromList(proto.int64_data(), layout);
+    case DType::kUint32:
+    case DType::kUint64:
+      return FromList(proto.uint64_data(), layout);
+    default:
+      return FromList(proto.int32_data(), layout);
+  }
+}
+
+}  // namespace
+
+Tensor ConvertTensor(const onnx::TensorProto& proto, const fs::path& directory) {
+  Tensor tensor = Convert(proto, directory);
+  NormalizeBools(tensor);
+  return tensor;
+}
+
+Tensor TakeTensor(onnx::TensorProto& proto, const fs::path& directory) {
+  Tensor tensor = ConvertTensor(proto, directory);
+  onnx::TensorProto emptied;
+  emptied.Swap(&proto);
+  return tensor;
+}
+
+Tensor ConvertSparseTensor(const onnx::SparseTensorProto& proto, const fs::path& directory) {
+  const Tensor values = ConvertTensor(proto.values(), directory);
+  const Tensor indices = ConvertTensor(proto.indices(), directory);
+  Tensor dense = Zeros(values.dtype(), {proto.dims().begin(), proto.dims().end()});
+  // An index is one number into the flattened tensor, or one number for each axis.
+  const Layout grid =
+      indices.rank() == 2 ? dense.layout() : Contiguous(dense.dtype(), {dense.size()});
+  const std::vector<int64_t> numbers = ValuesAs<int64_t>(indices);
+  Require(numbers.size() == values.size() * grid.shape.size(),
+          "its indices do not match its values");
+  const int64_t size = SizeOf(dense.dtype());
+  auto number = numbers.begin();
+  for (int64_t i = 0; i < values.size(); ++i) {
+    int64_t offset = 0;
+    for (size_t axis = 0; axis < grid.shape.size(); ++axis, ++number) {
+      Require(*number >= 0 && *number < grid.shape[axis], "its index ", *number,
+              " is out of range");
+      offset += *number * grid.strides[axis];
+    }
+    std::copy_n(values.data<std::byte>() + i * size, size, dense.data<std::byte>() + offset * size);
+  }
+  return dense;
+}
+
+}  // namespace sluice

@@ -1,0 +1,26 @@
+// Tensors in files: .npy, .npz and ONNX's .pb. The contents decide the format, not the name.
+
+#pragma once
+
+#include <filesystem>
+#include <string>
+#include <utility>
+#include <vector>
+
+#include "absl/status/statusor.h"
+#include "core/tensor/tensor.h"
+
+namespace sluice {
+
+using NamedTensors = std::vector<std::pair<std::string, Tensor>>;
+
+// From a .npy or .pb file.
+absl::StatusOr<Tensor> LoadTensor(const std::filesystem::path& path);
+
+// From a .npz file. From the other two, the one tensor with an empty name.
+absl::StatusOr<NamedTensors> LoadTensors(const std::filesystem::path& path);
+
+// To a .npz file. A failure leaves an existing file as it was.
+absl::Status SaveTensors(const std::filesystem::path& path, const NamedTensors& tensors);
+
+}  // namespace sluice

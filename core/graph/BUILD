@@ -1,0 +1,17 @@
+load("@rules_cc//cc:defs.bzl", "cc_library")
+
+cc_library(
+    name = "graph",
+    srcs = [
+        "builder.cc",
+        "graph.cc",
+        "onnx_types.cc",
+    ],
+    hdrs = [
+        "builder.h",
+        "graph.h",
+        "onnx_types.h",
+    ],
+    visibility = ["//:__subpackages__"],
+    deps = ["//core/tensor:internal"],
+)

@@ -1,0 +1,102 @@
+#include <algorithm>
+#include <cmath>
+
+#include "core/elementwise/copy.h"
+#include "core/elementwise/map.h"
+#include "core/passes/passes.h"
+#include "core/tensor/storage.h"
+
+namespace sluice {
+namespace {
+
+// y = x * scale + shift, for each channel.
+struct Affine {
+  std::vector<float> scale;
+  std::vector<float> shift;
+};
+
+const Tensor* FloatConstant(const Graph& graph, ValueId value) {
+  if (value == kAbsent) return nullptr;
+  const std::optional<Tensor>& constant = graph.values[value].constant;
+  return constant && constant->dtype() == DType::kFloat32 ? &*constant : nullptr;
+}
+
+// What the norm does to the convolution's result without its bias. Empty unless the parameters
+// are constant, and tame enough that moving them cannot turn an infinity into a NaN.
+std::optional<Affine> AffineOf(const Graph& graph, const Node& conv, const Node& norm,
+                               int64_t channels) {
+  std::vector<std::vector<double>> rows;  // scale, offset, mean, variance, and the conv's bias.
+  std::vector<ValueId> parameters(norm.inputs.begin() + 1, norm.inputs.end());
+  if (conv.inputs.size() == 3 && conv.inputs[2] != kAbsent) parameters.push_back(conv.inputs[2]);
+  for (const ValueId parameter : parameters) {
+    const Tensor* values = FloatConstant(graph, parameter);
+    if (values == nullptr || values->shape() != Shape{channels}) return std::nullopt;
+    rows.push_back(ValuesAs<double>(*values));
+  }
+  rows.resize(5, std::vector<double>(channels));
+
+  const Op attributes(norm, {});
+  if (attributes.Flag("training_mode") || !attributes.Flag("spatial", true)) return std::nullopt;
+  Affine affine;
+  for (int64_t c = 0; c < channels; ++c) {
+    const double scale = rows[0][c] / std::sqrt(rows[3][c] + attributes.Float("epsilon", 1e-5F));
+    affine.scale.push_back(static_cast<float>(scale));
+    affine.shift.push_back(static_cast<float>((rows[4][c] - rows[2][c]) * scale + rows[1][c]));
+    if (!std::isfinite(affine.scale[c]) || !std::isfinite(affine.shift[c])) return std::nullopt;
+  }
+  return affine;
+}
+
+Tensor Scaled(const Tensor& weights, const std::vector<float>& scale, Team& team) {
+  Layout per_channel = {DType::kFloat32, weights.shape(), Strides(weights.rank())};
+  per_channel.strides[0] = 1;
+  Tensor result = NewTensor(DType::kFloat32, weights.shape());
+  Map(FormulaOf("Mul", {DType::kFloat32, DType::kFloat32}),
+      std::array{result.layout(), weights.layout(), per_channel})
+      .Run(std::array<const void*, 2>{weights.data(), scale.data()}, result.data(), team);
+  return result;
+}
+
+ValueId AddConstant(Graph& graph, Tensor tensor) {
+  graph.values.push_back({.constant = std::move(tensor)});
+  return static_cast<ValueId>(graph.values.size()) - 1;
+}
+
+}  // namespace
+
+void FoldBatchNorm(Graph& graph, Team& team) {
+  std::vector<int> readers(graph.values.size());
+  std::vector<Node*> producers(graph.values.size());
+  for (const ValueId output : graph.outputs) ++readers[output];
+  for (Node& node : graph.nodes) {
+    for (const ValueId input : node.inputs) {
+      if (input != kAbsent) ++readers[input];
+    }
+    if (node.outputs.size() == 1 && node.outputs[0] != kAbsent) producers[node.outputs[0]] = &node;
+  }
+
+  for (Node& norm : graph.nodes) {
+    if (norm.op != "BatchNormalization" || norm.inputs.size() != 5 || norm.outputs.size() != 1 ||
+        norm.inputs[0] == kAbsent || readers[norm.inputs[0]] != 1) {
+      continue;
+    }
+    Node* conv = producers[norm.inputs[0]];
+    if (conv == nullptr || conv->op != "Conv" || conv->inputs.size() < 2 ||
+        conv->inputs.size() > 3) {
+      continue;
+    }
+    const ValueId old_weights = conv->inputs[1];
+    const Tensor* weights = FloatConstant(graph, old_weights);
+    if (weights == nullptr || weights->rank() == 0) continue;
+    const std::optional<Affine> affine = AffineOf(graph, *conv, norm, weights->shape()[0]);
+    if (!affine) continue;
+
+    conv->inputs = {conv->inputs[0], AddConstant(graph, Scaled(*weights, affine->scale, team)),
+                    AddConstant(graph, VectorOf(affine->shift))};
+    conv->outputs = std::exchange(norm.outputs, {});
+    if (--readers[old_weights] == 0) graph.values[old_weights].constant.reset();
+  }
+  RemoveUnused(graph);
+}
+
+}  // namespace sluice

@@ -1,0 +1,23 @@
+load("@rules_cc//cc:defs.bzl", "cc_library")
+
+cc_library(
+    name = "registry",
+    srcs = [
+        "kernel.cc",
+        "op.cc",
+        "registry.cc",
+        "weight_cache.cc",
+    ],
+    hdrs = [
+        "expander.h",
+        "kernel.h",
+        "op.h",
+        "registry.h",
+        "weight_cache.h",
+    ],
+    visibility = ["//:__subpackages__"],
+    deps = [
+        "//core/elementwise",
+        "//core/graph",
+    ],
+)

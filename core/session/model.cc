@@ -1,0 +1,159 @@
+#include "core/session/model.h"
+
+#include <set>
+
+#include "config/onednn.h"
+#include "core/threading/settings.h"
+#include "kernels/builtin.h"
+
+namespace sluice {
+namespace {
+
+ThreadShare ShareFor(const SessionOptions& options) {
+  if (options.threads) OrThrow(CheckThreadCount("threads", *options.threads));
+  if (options.inter_op) OrThrow(CheckThreadCount("inter_op", *options.inter_op));
+  return OrThrow(ThreadShare::Create({options.threads, options.flush_denormals}));
+}
+
+void CollectUnsupported(const Graph& graph, const Registry& registry, std::set<std::string>& ops,
+                        std::set<std::string>& others) {
+  others.insert(graph.unsupported.begin(), graph.unsupported.end());
+  for (const Node& node : graph.nodes) {
+    if (registry.Find(node.op) == nullptr) ops.insert(node.op);
+    for (const auto& [name, attribute] : node.attributes) {
+      if (const auto* body = std::get_if<std::shared_ptr<const Graph>>(&attribute)) {
+        CollectUnsupported(**body, registry, ops, others);
+      }
+    }
+  }
+}
+
+// Names everything at once, so that the user need not find out one op at a time.
+void CheckSupported(const Graph& graph, const Registry& registry) {
+  std::set<std::string> ops;
+  std::set<std::string> others;
+  CollectUnsupported(graph, registry, ops, others);
+  std::vector<std::string> all(others.begin(), others.end());
+  if (!ops.empty()) {
+    all.insert(all.begin(),
+               absl::StrCat(ops.size() == 1 ? "the op " : "the ops ", absl::StrJoin(ops, ", "),
+                            " (`sluice ops` lists those it has)"));
+  }
+  if (!all.empty()) Unsupported(absl::StrJoin(all, "; "));
+}
+
+}  // namespace
+
+Model::Model(absl::FunctionRef<Graph()> read, const SessionOptions& options, bool fuse)
+    : threads_(ShareFor(options)), cache_(options.cache_bytes) {
+  Require(options.cache_bytes >= 0, "cache_bytes is ", options.cache_bytes, ": expected 0 or more");
+  const SwitchState onednn = OrThrow(ResolveSwitch(OneDnnFeature(), options.onednn));
+  environment_.registry = &BuiltinRegistry(onednn.enabled);
+  if (!onednn.enabled) environment_.onednn_off = onednn.reason;
+  environment_.placement = options.placement;
+  environment_.stock_only = {options.stock_only.begin(), options.stock_only.end()};
+  environment_.inter_op = options.inter_op;
+  environment_.fuse = fuse;
+
+  Compute({.one_thread = true}, [&](Team& team) {
+    Graph graph = read();
+    CheckSupported(graph, *environment_.registry);
+    signature_ = Signature(graph);
+    if (!signature_.optional().empty()) unfolded_ = graph;
+    executor_ = MakeExecutor(std::move(graph), {}, team);
+  });
+  if (const auto fixed = signature_.FixedInputs(); fixed && executor_->plans_from_layouts()) {
+    std::vector<const Tensor*> inputs;
+    for (const Tensor& input : *fixed) inputs.push_back(&input);
+    Prepare(*executor_, inputs, {});
+  }
+}
+
+std::vector<Tensor> Model::Run(const Feeds& feeds, const RunOptions& options) {
+  const Signature::Bound inputs = signature_.Bind(feeds);
+  const Executor& executor = ExecutorFor(inputs.overridden, options.limits);
+
+  ThreadShare::Request request = {.limits = options.limits};
+  if (threads_.max_threads() > 1 && executor.has_one_stage()) {
+    request.work = executor.KnownCost(inputs.tensors);
+    if (!request.work) {
+      Prepare(executor, inputs.tensors, options.limits);
+      request.work = executor.KnownCost(inputs.tensors);
+    }
+  }
+
+  std::vector<Tensor> outputs;
+  Compute(request, [&](Team& team) {
+    Workspace workspace = TakeWorkspace();
+    outputs = executor.Run(inputs.tensors, {team, workspace, options.limits, options.observer});
+    const std::scoped_lock lock(mutex_);
+    idle_workspaces_.push_back(std::move(workspace));
+  });
+  return outputs;
+}
+
+CacheStats Model::cache_stats() const {
+  CacheStats stats = cache_.stats();
+  stats.packed_weight_bytes = environment_.weights.bytes();
+  const std::scoped_lock lock(mutex_);
+  for (const Workspace& workspace : idle_workspaces_)
+    stats.workspace_bytes += workspace.arena_bytes;
+  return stats;
+}
+
+void Model::Trim() {
+  cache_.Clear();
+  const std::scoped_lock lock(mutex_);
+  idle_workspaces_.clear();
+}
+
+void Model::Compute(const ThreadShare::Request& request,
+                    absl::FunctionRef<void(Team&)> work) const {
+  OrThrow(threads_.Run([&](Team& team) { return Catching([&] { work(team); }); }, request));
+}
+
+// The width to lease follows from the cost, which follows from the shapes: hence two leases.
+void Model::Prepare(const Executor& executor, Executor::Inputs inputs,
+                    const RunLimits& limits) const {
+  TypedGraph typed;
+  Compute({.one_thread = true, .limits = limits},
+          [&](Team& team) { typed = executor.Specialize(inputs, team); });
+  Compute({.work = typed.TotalCost(), .limits = limits},
+          [&](Team& team) { executor.AddPlan(inputs, typed, team); });
+}
+
+std::unique_ptr<Executor> Model::MakeExecutor(Graph graph,
+                                              const std::vector<std::string>& overridden,
+                                              Team& team) {
+  const std::vector<ValueId> declared = graph.inputs;
+  std::erase_if(graph.inputs,
+                [&](ValueId input) { return graph.values[input].constant.has_value(); });
+  for (const std::string& name : overridden) {
+    graph.inputs.push_back(*std::ranges::find_if(
+        declared, [&](ValueId input) { return graph.values[input].name == name; }));
+  }
+  return std::make_unique<Executor>(std::move(graph), environment_, cache_, team);
+}
+
+const Executor& Model::ExecutorFor(const std::vector<std::string>& overridden,
+                                   const RunLimits& limits) {
+  if (overridden.empty()) return *executor_;
+  const Executor* found = nullptr;
+  Compute({.one_thread = true, .limits = limits}, [&](Team& team) {
+    const std::scoped_lock lock(mutex_);
+    std::unique_ptr<Executor>& executor = overriding_[overridden];
+    if (!executor) executor = MakeExecutor(unfolded_, overridden, team);
+    found = executor.get();
+  });
+  return *found;
+}
+
+Workspace Model::TakeWorkspace() {
+  const std::scoped_lock lock(mutex_);
+  if (idle_workspaces_.empty()) return {};
+  Workspace workspace = std::move(idle_workspaces_.back());
+  idle_workspaces_.pop_back();
+  return workspace;
+}
+
+}  // namespace sluice

@@ -1,0 +1,88 @@
+// Runs an ONNX model.
+//
+//   ABSL_ASSIGN_OR_RETURN(const Session session, Session::Load("digits.onnx", {.threads = 2}));
+//   ABSL_ASSIGN_OR_RETURN(std::vector<Tensor> outputs, session.Run({{"image", image}}));
+//
+// Any number of threads may use one session at once. Copies of a Session are the same session.
+
+#pragma once
+
+#include <cstdint>
+#include <filesystem>
+#include <functional>
+#include <map>
+#include <memory>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "absl/status/statusor.h"
+#include "core/plan/report.h"
+#include "core/tensor/tensor.h"
+#include "core/tensor/tensor_spec.h"
+#include "core/threading/threads.h"
+
+namespace sluice {
+
+struct SessionOptions {
+  // Unset: ENABLE_ONEDNN_OPTS, then the variant's default.
+  std::optional<bool> onednn;
+  Placement placement = Placement::kAuto;
+
+  // Op types and node names that oneDNN may not run.
+  std::vector<std::string> stock_only;
+
+  // The most threads that compute for this session at once, over all callers. Unset: the budget.
+  std::optional<int> threads;
+
+  // The most independent branches that run side by side, within `threads`. Unset: as many as
+  // are expected to help.
+  std::optional<int> inter_op;
+
+  bool flush_denormals = false;
+
+  // The ceiling on the plans kept for input shapes seen before.
+  int64_t cache_bytes = int64_t{128} << 20;
+};
+
+struct RunOptions {
+  RunLimits limits;
+  Observer observer;
+};
+
+// Inputs by name, with any strides. They are read in place and never written.
+using Feeds = std::map<std::string, Tensor, std::less<>>;
+
+class Model;
+
+class Session {
+ public:
+  static absl::StatusOr<Session> Load(const std::filesystem::path& path,
+                                      const SessionOptions& options = {});
+
+  // Those that must be fed.
+  const std::vector<TensorSpec>& inputs() const;
+
+  // Weights that the model also lists as inputs. Feeding one overrides it.
+  const std::vector<TensorSpec>& optional_inputs() const;
+
+  const std::vector<TensorSpec>& outputs() const;
+
+  // Returns new, contiguous tensors in the order of outputs().
+  absl::StatusOr<std::vector<Tensor>> Run(const Feeds& feeds, const RunOptions& options = {}) const;
+
+  // Runs once, and returns the steps that ran.
+  absl::StatusOr<std::vector<NodeReport>> Explain(const Feeds& feeds) const;
+
+  CacheStats cache_stats() const;
+
+  // Frees the plans, packed weights and workspaces that no run is using.
+  void Trim() const;
+
+ private:
+  explicit Session(std::shared_ptr<Model> model) : model_(std::move(model)) {}
+
+  std::shared_ptr<Model> model_;
+};
+
+}  // namespace sluice

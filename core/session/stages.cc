@@ -1,0 +1,134 @@
+#include "core/session/stages.h"
+
+#include <algorithm>
+#include <ranges>
+
+namespace sluice {
+namespace {
+
+std::vector<ValueId> ValueInputs(const Node& node, const OpRow& row) {
+  std::vector<ValueId> values;
+  for (const int input : row.value_inputs) {
+    if (!row.dynamic && input < std::ssize(node.inputs) && node.inputs[input] != kAbsent) {
+      values.push_back(node.inputs[input]);
+    }
+  }
+  return values;
+}
+
+// The inputs whose values reach the node's outputs.
+std::vector<ValueId> DataInputs(const Node& node, const OpRow& row) {
+  std::vector<ValueId> values;
+  for (int input = 0; input < std::ssize(node.inputs); ++input) {
+    if (node.inputs[input] != kAbsent && std::ranges::count(row.type_only_inputs, input) == 0) {
+      values.push_back(node.inputs[input]);
+    }
+  }
+  return values;
+}
+
+bool FollowsFrom(const Node& node, const OpRow& row, const std::vector<bool>& known) {
+  if (row.dynamic || row.random) return false;
+  return std::ranges::all_of(DataInputs(node, row), [&](ValueId input) { return known[input]; });
+}
+
+// The values that planning reads: the value inputs, and the shape arithmetic behind them.
+std::vector<bool> FindNeeded(const Graph& graph, const Registry& registry) {
+  std::vector<bool> from_shapes(graph.values.size());
+  for (size_t value = 0; value < from_shapes.size(); ++value) {
+    from_shapes[value] = graph.values[value].constant.has_value();
+  }
+  for (const Node& node : graph.nodes) {
+    const bool follows = FollowsFrom(node, *registry.Find(node.op), from_shapes);
+    for (const ValueId output : node.outputs) {
+      if (output != kAbsent) from_shapes[output] = follows;
+    }
+  }
+
+  std::vector<bool> needed(graph.values.size());
+  for (const Node& node : std::views::reverse(graph.nodes)) {
+    const OpRow& row = *registry.Find(node.op);
+    for (const ValueId input : ValueInputs(node, row)) needed[input] = true;
+    const bool is_arithmetic = std::ranges::any_of(node.outputs, [&](ValueId output) {
+      return output != kAbsent && needed[output] && from_shapes[output];
+    });
+    if (!is_arithmetic) continue;
+    for (const ValueId input : DataInputs(node, row)) needed[input] = true;
+  }
+  return needed;
+}
+
+std::vector<Stage> Cut(const Graph& graph, const Registry& registry,
+                       const std::vector<bool>& needed) {
+  std::vector<bool> known(graph.values.size());  // When the current stage is planned.
+  for (size_t value = 0; value < known.size(); ++value) {
+    known[value] = graph.values[value].constant.has_value();
+  }
+  for (const ValueId input : graph.inputs) known[input] = needed[input];
+
+  std::vector<Stage> stages;
+  const std::span<const Node> nodes = graph.nodes;
+  size_t begin = 0;
+  const auto end_stage = [&](size_t end, bool dynamic) {
+    if (end == begin) return;
+    stages.push_back({nodes.subspan(begin, end - begin), dynamic});
+    for (const Node& node : stages.back().nodes) {
+      for (const ValueId output : node.outputs) {
+        if (output != kAbsent) known[output] = needed[output];
+      }
+    }
+    begin = end;
+  };
+  for (size_t index = 0; index < nodes.size(); ++index) {
+    const Node& node = nodes[index];
+    const OpRow& row = *registry.Find(node.op);
+    if (row.dynamic) {
+      end_stage(index, false);
+      end_stage(index + 1, true);
+      continue;
+    }
+    if (!std::ranges::all_of(ValueInputs(node, row), [&](ValueId input) { return known[input]; })) {
+      end_stage(index, false);
+    }
+    const bool follows = FollowsFrom(node, row, known);
+    for (const ValueId output : node.outputs) {
+      if (output != kAbsent) known[output] = follows;
+    }
+  }
+  stages.push_back({nodes.subspan(begin)});
+  return stages;
+}
+
+}  // namespace
+
+std::vector<Stage> FindStages(const Graph& graph, const Registry& registry) {
+  const std::vector<bool> needed = FindNeeded(graph, registry);
+  std::vector<Stage> stages = Cut(graph, registry, needed);
+
+  std::vector<Stage*> producer(graph.values.size());
+  std::vector<const Stage*> last_reader(graph.values.size());
+  const auto read = [&](Stage& stage, ValueId value) {
+    if (value == kAbsent || graph.values[value].constant || producer[value] == &stage ||
+        last_reader[value] == &stage) {
+      return;
+    }
+    if (producer[value] != nullptr && last_reader[value] == nullptr) {
+      producer[value]->outputs.push_back(value);
+    }
+    last_reader[value] = &stage;
+    (needed[value] ? stage.keys : stage.inputs).push_back(value);
+  };
+  for (Stage& stage : stages) {
+    for (const Node& node : stage.nodes) {
+      for (const ValueId input : node.inputs) read(stage, input);
+      for (const ValueId output : node.outputs) {
+        if (output != kAbsent) producer[output] = &stage;
+      }
+    }
+  }
+  for (const ValueId output : graph.outputs) read(stages.back(), output);
+  stages.back().outputs = graph.outputs;
+  return stages;
+}
+
+}  // namespace sluice

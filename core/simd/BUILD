@@ -1,0 +1,10 @@
+load("@rules_cc//cc:defs.bzl", "cc_library")
+
+cc_library(
+    name = "simd",
+    srcs = ["isa.cc"],
+    hdrs = ["isa.h"],
+    textual_hdrs = ["math-inl.h"],
+    visibility = ["//:__subpackages__"],
+    deps = ["//third_party:highway"],
+)

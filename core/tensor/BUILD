@@ -1,0 +1,34 @@
+load("@rules_cc//cc:defs.bzl", "cc_library", "cc_test")
+
+cc_library(
+    name = "tensor",
+    hdrs = [
+        "dtype.h",
+        "tensor.h",
+        "tensor_spec.h",
+    ],
+    implementation_deps = [":internal"],
+    visibility = ["//visibility:public"],
+    deps = ["//third_party:abseil"],
+)
+
+cc_library(
+    name = "internal",
+    srcs = [
+        "dtype.cc",
+        "layout.cc",
+        "storage.cc",
+        "tensor.cc",
+        "tensor_spec.cc",
+    ],
+    hdrs = [
+        "dtype.h",
+        "dtype_set.h",
+        "layout.h",
+        "storage.h",
+        "tensor.h",
+        "tensor_spec.h",
+    ],
+    visibility = ["//:__subpackages__"],
+    deps = ["//core/error"],
+)

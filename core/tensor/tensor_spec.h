@@ -1,0 +1,28 @@
+// What a model declares about one of its inputs or outputs.
+
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "core/tensor/dtype.h"
+
+namespace sluice {
+
+struct Dimension {
+  std::optional<int64_t> size;  // Unset when it may vary.
+  std::string name;             // Of a symbolic size, such as "batch"; may be empty.
+};
+
+struct TensorSpec {
+  std::string name;
+  DType dtype = DType::kFloat32;
+  std::optional<std::vector<Dimension>> shape;  // Unset when not even the rank is declared.
+};
+
+// "float32[batch, 3, 224, 224]"
+std::string DescribeType(const TensorSpec& spec);
+
+}  // namespace sluice

@@ -1,0 +1,129 @@
+load("@rules_cc//cc:defs.bzl", "cc_library", "cc_test")
+load("//config:onednn.bzl", "if_onednn_openmp")
+
+package(default_visibility = ["//core/threading:__subpackages__"])
+
+OPENMP_ONLY = if_onednn_openmp(
+    [],
+    ["@platforms//:incompatible"],
+)
+
+cc_library(
+    name = "team",
+    srcs = ["team.cc"],
+    hdrs = ["team.h"],
+    implementation_deps = [":thread_state"],
+    visibility = ["//visibility:public"],
+    deps = ["//third_party:abseil"],
+)
+
+cc_library(
+    name = "threading",
+    hdrs = ["threads.h"],
+    implementation_deps = [":scheduler"] + if_onednn_openmp(
+        [":openmp_backend"],
+        [":pool_backend"],
+    ),
+    visibility = ["//visibility:public"],
+    deps = [":team"],
+)
+
+# All but the backend, which is left for the linker to find, so that no variant recompiles it.
+cc_library(
+    name = "scheduler",
+    srcs = [
+        "scheduler.cc",
+        "scheduler.h",
+        "settings.cc",
+        "threads.cc",
+    ],
+    hdrs = [
+        "backend.h",
+        "settings.h",
+        "threads.h",
+    ],
+    implementation_deps = [
+        ":machine",
+        ":thread_state",
+    ],
+    linkstatic = True,
+    visibility = ["//:__subpackages__"],
+    deps = [":team"],
+)
+
+cc_library(
+    name = "machine",
+    srcs = ["machine.cc"],
+    hdrs = ["machine.h"],
+    deps = [
+        ":thread_state",
+        "//third_party:abseil",
+    ],
+)
+
+cc_library(
+    name = "thread_state",
+    srcs = ["thread_state.cc"],
+    hdrs = ["thread_state.h"],
+    visibility = ["//:__subpackages__"],
+)
+
+cc_library(
+    name = "pool_backend",
+    srcs = [
+        "eigen_pool.cc",
+        "eigen_pool.h",
+        "pool_backend.cc",
+        "pool_team.cc",
+        "pool_team.h",
+    ],
+    linkstatic = True,
+    deps = [
+        ":scheduler",
+        ":thread_state",
+        "//third_party:eigen",
+    ],
+    alwayslink = True,
+)
+
+cc_library(
+    name = "openmp_backend",
+    srcs = [
+        "openmp_backend.cc",
+        "openmp_runner.cc",
+        "openmp_runner.h",
+    ],
+    copts = ["-fopenmp"],
+    linkstatic = True,
+    target_compatible_with = OPENMP_ONLY,
+    deps = [
+        ":openmp_width",
+        ":scheduler",
+        ":thread_state",
+        "//third_party:openmp",
+    ],
+    alwayslink = True,
+)
+
+cc_library(
+    name = "openmp_width",
+    srcs = ["openmp_width.cc"],
+    hdrs = ["openmp_width.h"],
+    implementation_deps = [
+        ":thread_state",
+        "//third_party:openmp",
+    ],
+    target_compatible_with = OPENMP_ONLY,
+    visibility = ["//kernels/onednn:__pkg__"],
+)
+
+cc_test(
+    name = "settings_test",
+    size = "small",
+    srcs = ["settings_test.cc"],
+    deps = [
+        ":scheduler",
+        ":threading",
+        "//third_party:googletest_main",
+    ],
+)

@@ -1,0 +1,68 @@
+#include "core/threading/eigen_pool.h"
+
+#include <pthread.h>
+
+#include <Eigen/ThreadPool>
+#include <system_error>
+#include <thread>
+
+#include "absl/strings/str_cat.h"
+#include "core/threading/thread_state.h"
+
+namespace sluice {
+namespace {
+
+// Eigen's own environment throws from the pool's constructor when a thread cannot start, and then
+// waits for ever on the threads that did.
+struct Environment : Eigen::StlThreadEnvironment {
+  struct EnvThread {
+    std::jthread thread;
+    void OnCancel() {}
+  };
+
+  EnvThread* CreateThread(std::function<void()> loop) const {
+    auto started = std::make_unique<EnvThread>();
+    try {
+      started->thread = std::jthread([loop = std::move(loop), cpus = *cpus] {
+        pthread_setname_np(pthread_self(), "sluice-pool");
+        SetAffinity(cpus);  // Rather than the mask of whichever caller came first.
+        loop();
+      });
+    } catch (const std::system_error& error) {
+      *failure =
+          absl::ResourceExhaustedError(absl::StrCat("cannot start a thread: ", error.what()));
+    }
+    return started.release();
+  }
+
+  const std::vector<int>* cpus = nullptr;
+  absl::Status* failure = nullptr;
+};
+
+class EigenPool final : public HostPool {
+ public:
+  // Eigen bounds its spinning by a count; PoolTeam does the spinning instead, bounded by time.
+  EigenPool(int threads, const Environment& environment)
+      : pool_(threads, /*allow_spinning=*/false, environment) {}
+
+  // Without this the pool would wait for each of its threads, even one that never started.
+  ~EigenPool() override { pool_.Cancel(); }
+
+  int NumThreads() const override { return pool_.NumThreads(); }
+  void Schedule(std::function<void()> task) override { pool_.Schedule(std::move(task)); }
+
+ private:
+  Eigen::ThreadPoolTempl<Environment> pool_;
+};
+
+}  // namespace
+
+absl::StatusOr<std::shared_ptr<HostPool>> StartEigenPool(int threads,
+                                                         const std::vector<int>& cpus) {
+  absl::Status failure;
+  auto pool = std::make_shared<EigenPool>(threads, Environment{{}, &cpus, &failure});
+  if (!failure.ok()) return failure;
+  return pool;
+}
+
+}  // namespace sluice

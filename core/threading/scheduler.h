@@ -1,0 +1,51 @@
+// Leases the budget's threads to callers, first come first served.
+
+#pragma once
+
+#include <condition_variable>
+#include <memory>
+#include <mutex>
+#include <vector>
+
+#include "core/threading/backend.h"
+#include "core/threading/threads.h"
+
+namespace sluice {
+
+class Scheduler {
+ public:
+  // One caller's claim on threads, from Acquire() until Release().
+  struct Lease {
+    uint64_t share = 0;
+    int share_cap = 1;
+    int wanted = 1;
+    int width = 0;  // 0 while it waits.
+    std::condition_variable_any* granted = nullptr;
+  };
+
+  Scheduler(ThreadSettings settings, std::unique_ptr<Backend> backend)
+      : settings_(std::move(settings)), backend_(std::move(backend)) {}
+
+  const ThreadSettings& settings() const { return settings_; }
+  Backend& backend() { return *backend_; }
+
+  // On success, lease.width is from 1 to lease.wanted.
+  absl::Status Acquire(Lease& lease, const RunLimits& limits);
+  void Release(Lease& lease);
+
+  // For pthread_atfork.
+  void BeforeFork() { mutex_.lock(); }
+  void AfterForkInParent() { mutex_.unlock(); }
+  void AfterForkInChild();
+
+ private:
+  void Grant(int returning_callers);
+
+  const ThreadSettings settings_;
+  std::unique_ptr<Backend> backend_;
+  std::mutex mutex_;
+  std::vector<Lease*> running_;
+  std::vector<Lease*> waiting_;  // In order of arrival.
+};
+
+}  // namespace sluice

@@ -1,0 +1,156 @@
+#include "core/threading/threads.h"
+
+#include <pthread.h>
+
+#include <bit>
+#include <mutex>
+#include <new>
+
+#include "absl/cleanup/cleanup.h"
+#include "absl/status/status_macros.h"
+#include "absl/strings/str_cat.h"
+#include "core/threading/machine.h"
+#include "core/threading/scheduler.h"
+#include "core/threading/settings.h"
+#include "core/threading/thread_state.h"
+
+namespace sluice {
+namespace {
+
+// Within a run the team is already awake, so handing it a loop costs far less than the threshold.
+constexpr std::chrono::nanoseconds kAwakeThreshold(1500);
+
+struct Process {
+  std::mutex mutex;
+  std::shared_ptr<Scheduler> scheduler;
+  uint64_t shares_made = 0;
+};
+
+// Never destroyed: other threads may still be running when the process exits.
+Process& TheProcess() {
+  static Process* const process = [] {
+    pthread_atfork(
+        [] {
+          TheProcess().mutex.lock();
+          if (TheProcess().scheduler) TheProcess().scheduler->BeforeFork();
+        },
+        [] {
+          if (TheProcess().scheduler) TheProcess().scheduler->AfterForkInParent();
+          TheProcess().mutex.unlock();
+        },
+        [] {
+          if (TheProcess().scheduler) TheProcess().scheduler->AfterForkInChild();
+          TheProcess().mutex.unlock();
+        });
+    return new Process;
+  }();
+  return *process;
+}
+
+absl::Status ReplaceScheduler(Process& process, const ThreadOptions& options) {
+  std::vector<int> cpus = ProcessCpus();
+  ABSL_ASSIGN_OR_RETURN(ThreadSettings settings, ResolveThreadSettings(options, cpus));
+  ABSL_ASSIGN_OR_RETURN(std::unique_ptr<Backend> backend,
+                        Backend::Create(settings, std::move(cpus), options.pool));
+  process.scheduler = std::make_shared<Scheduler>(std::move(settings), std::move(backend));
+  return absl::OkStatus();
+}
+
+absl::Status EnsureScheduler(Process& process) {
+  return process.scheduler ? absl::OkStatus() : ReplaceScheduler(process, {});
+}
+
+absl::Status CatchingExceptions(absl::FunctionRef<absl::Status(Team&)> work, Team& team) {
+  try {
+    return work(team);
+  } catch (const std::bad_alloc&) {
+    return absl::ResourceExhaustedError("out of memory");
+  } catch (const std::exception& exception) {
+    return absl::InternalError(exception.what());
+  } catch (...) {
+    return absl::InternalError("an exception of unknown type");
+  }
+}
+
+}  // namespace
+
+absl::Status ConfigureThreads(const ThreadOptions& options) {
+  Process& process = TheProcess();
+  const std::scoped_lock lock(process.mutex);
+  if (process.scheduler.use_count() > 1) {
+    return absl::FailedPreconditionError(
+        "threads are in use: call ConfigureThreads while no session or ThreadShare is alive");
+  }
+  return ReplaceScheduler(process, options);
+}
+
+absl::StatusOr<ThreadSettings> CurrentThreadSettings() {
+  Process& process = TheProcess();
+  const std::scoped_lock lock(process.mutex);
+  ABSL_RETURN_IF_ERROR(EnsureScheduler(process));
+  return process.scheduler->settings();
+}
+
+absl::Status RunLimits::Check() const {
+  if (stop.stop_requested()) return absl::CancelledError("the run was cancelled");
+  if (deadline && std::chrono::steady_clock::now() >= *deadline) {
+    return absl::DeadlineExceededError("the run passed its deadline");
+  }
+  return absl::OkStatus();
+}
+
+absl::StatusOr<ThreadShare> ThreadShare::Create(const Options& options) {
+  if (options.max_threads) {
+    ABSL_RETURN_IF_ERROR(CheckThreadCount("max_threads", *options.max_threads));
+  }
+  Process& process = TheProcess();
+  const std::scoped_lock lock(process.mutex);
+  ABSL_RETURN_IF_ERROR(EnsureScheduler(process));
+  ThreadShare share;
+  share.scheduler_ = process.scheduler;
+  share.id_ = ++process.shares_made;
+  share.max_threads_ =
+      std::min(options.max_threads.value_or(kMaxThreads), process.scheduler->settings().budget);
+  share.flush_denormals_ = options.flush_denormals;
+  return share;
+}
+
+int ThreadShare::WidthFor(const Cost& work) const {
+  const int worth =
+      ThreadsWorth(work.nanoseconds(), scheduler_->settings().parallel_threshold, max_threads_);
+  return worth == max_threads_ ? worth
+                               : static_cast<int>(std::bit_floor(static_cast<unsigned>(worth)));
+}
+
+absl::Status ThreadShare::Run(absl::FunctionRef<absl::Status(Team&)> work,
+                              const Request& request) const {
+  absl::Status result = request.limits.Check();
+  if (!result.ok()) return result;
+  const auto lead = [&](Team& team) {
+    const ScopedRole role(Role::kLeader);
+    const ScopedFloatMode float_mode(flush_denormals_);
+    result = CatchingExceptions(work, team);
+  };
+  SerialTeam alone;
+  if (CurrentRole() != Role::kOutside) {  // Already counted; to wait here could deadlock.
+    lead(alone);
+    return result;
+  }
+
+  Scheduler::Lease lease = {.share = id_, .share_cap = max_threads_};
+  if (!request.one_thread) lease.wanted = request.work ? WidthFor(*request.work) : max_threads_;
+  ABSL_RETURN_IF_ERROR(scheduler_->Acquire(lease, request.limits));
+  const absl::Cleanup release = [&] { scheduler_->Release(lease); };
+  if (lease.width == 1) {
+    lead(alone);
+    return result;
+  }
+  const Team::Settings settings = {
+      .width = lease.width,
+      .threshold = std::min(scheduler_->settings().parallel_threshold, kAwakeThreshold),
+      .flush_denormals = flush_denormals_};
+  ABSL_RETURN_IF_ERROR(scheduler_->backend().Lead(settings, lead));
+  return result;
+}
+
+}  // namespace sluice

@@ -1,0 +1,7 @@
+#include "kernels/onednn/register.h"
+
+namespace sluice {
+
+void AddOneDnnKernels(Registry& /*registry*/) {}
+
+}  // namespace sluice

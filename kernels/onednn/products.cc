@@ -1,0 +1,243 @@
+// Convolution and matmul: primitives with weights, a bias and post-ops.
+
+#include <algorithm>
+#include <cmath>
+
+#include "core/elementwise/map.h"
+#include "kernels/geometry/epilogue.h"
+#include "kernels/geometry/matmul.h"
+#include "kernels/geometry/window.h"
+#include "kernels/onednn/invalid_flag.h"
+#include "kernels/onednn/kernels.h"
+#include "kernels/onednn/primitive.h"
+#include "kernels/onednn/window.h"
+
+namespace sluice {
+namespace {
+
+// Emulators such as Valgrind do not keep the flag.
+bool NanRaisesInvalidFlag() {
+  TakeInvalidFlag();
+  __m128 value = _mm_set1_ps(NAN);
+  asm volatile("maxps %0, %0" : "+x"(value));
+  return TakeInvalidFlag();
+}
+
+absl::Status CheckProduct(const Task& task) {
+  if (task.clamp() && !NanRaisesInvalidFlag()) {
+    return absl::UnimplementedError("this CPU would not tell when it drops a NaN");
+  }
+  return CheckOperands(task);
+}
+
+bool HasPlainStrides(const Layout& layout) {
+  return std::ranges::all_of(layout.strides, [](int64_t stride) { return stride > 0; }) &&
+         !MayOverlapItself(layout);
+}
+
+// How the operands of one product lie, in the ranks that oneDNN wants.
+struct Operands {
+  Layout source;
+  Layout weights;
+  bool packs_weights = false;
+  Shape bias;
+  Layout target;
+};
+
+struct Descriptors {
+  Descriptor source;
+  Descriptor weights;
+  Descriptor bias;
+  Descriptor target;
+  dnnl::primitive_attr attributes;
+};
+
+using DescribeProduct = std::function<dnnl::primitive_desc(const Descriptors&)>;
+
+// oneDNN's clamp replaces a NaN with a number. The fast primitive has the clamp and watches for
+// that; the exact one lacks it, and our own clamp follows.
+class FusedProduct {
+ public:
+  FusedProduct(KernelBuilder& builder, const Operands& operands, DescribeProduct describe)
+      : describe_(std::move(describe)),
+        clamp_(builder.clamp()),
+        has_residual_(builder.has(Epilogue::kResidual)) {
+    if (!DemandEpilogueInputs(builder) && has_residual_)
+      copy_residual_.emplace(builder.output(), builder.output());
+    descriptors_ = {
+        DescriptorOf(operands.source),
+        operands.packs_weights ? AnyLayout(operands.weights.shape) : DescriptorOf(operands.weights),
+        builder.has(Epilogue::kBias) ? DescriptorOf(Contiguous(DType::kFloat32, operands.bias))
+                                     : Descriptor(),
+        DescriptorOf(operands.target)};
+
+    const OneDnnThreads threads(builder.team());
+    const dnnl::primitive_desc fast = Describe(clamp_);
+    RequireOptimized(fast);
+    descriptors_.weights = fast.weights_desc();
+    fast_ = std::make_unique<Primitive>(builder, fast, Arguments());
+    if (operands.packs_weights)
+      weights_ = PackWeights(builder, 1, operands.weights, descriptors_.weights);
+    if (clamp_) {
+      const Layout bound = Broadcast({DType::kFloat32}, builder.output().shape);
+      exact_clamp_.emplace(FormulaOf("Clip", std::vector(3, DType::kFloat32)),
+                           std::array{builder.output(), builder.output(), bound, bound});
+    }
+  }
+
+  void Run(const Call& call) const {
+    if (copy_residual_)
+      copy_residual_->Run(call.inputs[Epilogue::kResidual], call.outputs[0], call.team);
+    const std::array<const void*, 4> data = {call.inputs[0],
+                                             weights_ ? weights_.get() : call.inputs[1],
+                                             call.input(Epilogue::kBias), call.outputs[0]};
+    const OneDnnThreads threads(call.team);
+    if (clamp_ && exact_clamp_ && call.exact) {
+      ExecuteOnce(threads, Describe(std::nullopt), Arguments(), data);
+      exact_clamp_->Run(std::array<const void*, 3>{call.outputs[0], &clamp_->low, &clamp_->high},
+                        call.outputs[0], call.team);
+      return;
+    }
+    fast_->Execute(threads, call, data);
+    if (clamp_ && threads.SawInvalidOperation()) throw NeedsExactRun();
+  }
+
+ private:
+  dnnl::primitive_desc Describe(const std::optional<Clamp>& clamp) const {
+    dnnl::post_ops post_ops;
+    if (has_residual_) post_ops.append_sum();
+    if (clamp && clamp->low == 0 && std::isinf(clamp->high)) {
+      post_ops.append_eltwise(dnnl::algorithm::eltwise_relu, 0, 0);
+    } else if (clamp) {
+      post_ops.append_eltwise(dnnl::algorithm::eltwise_clip, clamp->low, clamp->high);
+    }
+    Descriptors descriptors = descriptors_;
+    descriptors.attributes = PrimitiveAttributes(post_ops);
+    return describe_(descriptors);
+  }
+
+  std::vector<Argument> Arguments() const {
+    return {{DNNL_ARG_SRC, descriptors_.source},
+            {DNNL_ARG_WEIGHTS, descriptors_.weights},
+            {DNNL_ARG_BIAS, descriptors_.bias},
+            {DNNL_ARG_DST, descriptors_.target}};
+  }
+
+  DescribeProduct describe_;
+  std::optional<Clamp> clamp_;
+  bool has_residual_;
+  Descriptors descriptors_;
+  std::unique_ptr<Primitive> fast_;
+  std::shared_ptr<const std::byte> weights_;
+  std::optional<Map> copy_residual_;  // The sum post-op adds to what the output already holds.
+  std::optional<Map> exact_clamp_;
+};
+
+Kernel MakeProduct(KernelBuilder& builder, const Operands& operands, DescribeProduct describe) {
+  return [product = std::make_shared<const FusedProduct>(builder, operands, std::move(describe))](
+             const Call& call) { product->Run(call); };
+}
+
+absl::Status CheckConvolution(const Task& task) {
+  if (const absl::Status status = CheckProduct(task); !status.ok()) return status;
+  const std::optional<Tensor>& weights = task.operand(1).constant;
+  if (weights && !HasPlainStrides(weights->layout()))
+    return absl::UnimplementedError("the weights are a broadcast or reversed view");
+  return CheckWindow(task.parameters<Convolution>().window);
+}
+
+absl::StatusOr<double> EstimateConv(const Task& task) {
+  if (const absl::Status status = CheckConvolution(task); !status.ok()) return status;
+  if (!task.operand(1).constant) return absl::UnimplementedError("the weights are not constant");
+  return EstimateCall(task, task.analysis().cost * 0.95);
+}
+
+// `weights` is [groups, outputs, inputs, kernel...].
+Operands ConvOperands(KernelBuilder& builder, Layout weights) {
+  if (weights.shape[0] == 1) {
+    weights.shape.erase(weights.shape.begin());
+    weights.strides.erase(weights.strides.begin());
+  }
+  builder.Demand(0, ChannelsLast(DType::kFloat32, builder.shape(0)));
+  builder.Produce(ChannelsLast(DType::kFloat32, builder.result().shape));
+  return {
+      builder.input(0), std::move(weights), true, {builder.result().shape[1]}, builder.output()};
+}
+
+Layout InGroups(Layout weights, int64_t groups) {
+  weights.shape[0] /= groups;
+  weights.strides.insert(weights.strides.begin(), weights.strides[0] * weights.shape[0]);
+  weights.shape.insert(weights.shape.begin(), groups);
+  return weights;
+}
+
+Kernel MakeConv(KernelBuilder& builder) {
+  const auto& [window, groups] = builder.parameters<Convolution>();
+  return MakeProduct(builder, ConvOperands(builder, InGroups(builder.input(1), groups)),
+                     [w = OneDnnWindow(window)](const Descriptors& d) {
+                       return dnnl::convolution_forward::primitive_desc(
+                           OneDnnEngine(), dnnl::prop_kind::forward_inference,
+                           dnnl::algorithm::convolution_direct, d.source, d.weights, d.bias,
+                           d.target, w.strides, w.gaps, w.pads_before, w.pads_after, d.attributes,
+                           /*allow_empty=*/true);
+                     });
+}
+
+Kernel MakeConvTranspose(KernelBuilder& builder) {
+  const auto& [window, groups] = builder.parameters<Convolution>();
+  Layout weights = InGroups(builder.input(1), groups);
+  std::swap(weights.shape[1], weights.shape[2]);
+  std::swap(weights.strides[1], weights.strides[2]);
+  return MakeProduct(builder, ConvOperands(builder, std::move(weights)),
+                     [w = OneDnnWindow(window)](const Descriptors& d) {
+                       return dnnl::deconvolution_forward::primitive_desc(
+                           OneDnnEngine(), dnnl::prop_kind::forward_inference,
+                           dnnl::algorithm::deconvolution_direct, d.source, d.weights, d.bias,
+                           d.target, w.strides, w.gaps, w.pads_before, w.pads_after, d.attributes,
+                           /*allow_empty=*/true);
+                     });
+}
+
+absl::StatusOr<double> EstimateMatMul(const Task& task) {
+  if (const absl::Status status = CheckProduct(task); !status.ok()) return status;
+  return EstimateCall(task, task.analysis().cost * 0.95);
+}
+
+// Whether each matrix is dense along one of its axes, which is what oneDNN's fast code reads.
+bool HasDenseLines(const Layout& layout) {
+  return HasPlainStrides(layout) && (layout.strides.back() == 1 ||
+                                     (layout.strides.size() > 1 && layout.strides.end()[-2] == 1));
+}
+
+Kernel MakeMatMul(KernelBuilder& builder) {
+  MatMulShape sizes = builder.parameters<MatMulShape>();
+  const bool packs =
+      builder.operand(1).constant && builder.rank(1) == 2 && HasPlainStrides(builder.input(1));
+  if (packs || !HasDenseLines(builder.input(0))) builder.DemandContiguous(0);
+  if (!packs && !HasDenseLines(builder.input(1))) builder.DemandContiguous(1);
+
+  Operands operands = {.packs_weights = packs};
+  if (packs) {  // One B for all: the batch is just more rows.
+    sizes = {.m = Product(sizes.batch) * sizes.m, .k = sizes.k, .n = sizes.n};
+    operands.source = Contiguous(DType::kFloat32, {sizes.m, sizes.k});
+  } else {
+    operands.source = sizes.AsMatrices(builder.input(0), false);
+  }
+  operands.weights = sizes.AsMatrices(builder.input(1), true);
+  operands.target = Contiguous(DType::kFloat32, sizes.WithBatch(sizes.m, sizes.n));
+  operands.bias.assign(operands.target.shape.size(), 1);
+  operands.bias.back() = sizes.n;
+  return MakeProduct(builder, operands, [](const Descriptors& d) {
+    return dnnl::matmul::primitive_desc(OneDnnEngine(), d.source, d.weights, d.bias, d.target,
+                                        d.attributes,
+                                        /*allow_empty=*/true);
+  });
+}
+
+}  // namespace
+
+AcceleratedKernel OneDnnConv() { return {EstimateConv, MakeConv}; }
+AcceleratedKernel OneDnnConvTranspose() { return {EstimateConv, MakeConvTranspose}; }
+AcceleratedKernel OneDnnMatMul() { return {EstimateMatMul, MakeMatMul}; }
+
+}  // namespace sluice

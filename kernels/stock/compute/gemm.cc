@@ -1,0 +1,153 @@
+#include "kernels/stock/compute/gemm.h"
+
+#include <algorithm>
+#include <cstring>
+
+#include "core/simd/isa.h"
+#include "core/tensor/storage.h"
+
+namespace sluice {
+namespace {
+
+constexpr int64_t kMaxBlockRows = 32 * GemmLoops::kTileRows;
+constexpr int64_t kCacheShare = 256 << 10;  // Half of a small second-level cache.
+constexpr int64_t kBlocksPerThread = 4;
+
+// The size of the fewest even parts of `size` that are multiples of `unit` and at most `limit`.
+int64_t EvenPart(int64_t size, int64_t limit, int64_t unit) {
+  return RoundUp(CeilDiv(size, CeilDiv(size, std::max(limit / unit, int64_t{1}) * unit)), unit);
+}
+
+}  // namespace
+
+Packer::Packer(const Layout& b, size_t matrix_axes)
+    : panel_width_(FindGemmLoops(b.dtype).panel_width) {
+  const int64_t element = SizeOf(b.dtype);
+  const int64_t columns = b.shape.back();
+  const auto panel_axis = static_cast<ptrdiff_t>(matrix_axes);
+
+  Layout source = b;
+  source.shape.back() = panel_width_;
+  source.shape.insert(source.shape.begin() + panel_axis, CeilDiv(columns, panel_width_));
+  source.strides.insert(source.strides.begin() + panel_axis, b.strides.back() * panel_width_);
+  Layout target = Contiguous(b.dtype, source.shape);
+  bytes_ = BytesOf(target);
+  matrix_bytes_ = element * Product(target.shape, matrix_axes, target.shape.size());
+  panel_bytes_ = element * target.strides[matrix_axes];
+
+  const int64_t whole = columns / panel_width_;
+  source.shape[matrix_axes] = target.shape[matrix_axes] = whole;
+  if (whole > 0) whole_panels_.emplace(source, target);
+  source.shape[matrix_axes] = target.shape[matrix_axes] = 1;
+  source.shape.back() = target.shape.back() = columns % panel_width_;
+  if (columns % panel_width_ != 0) last_panel_.emplace(source, target);
+  last_source_ = whole * source.strides[matrix_axes] * element;
+  last_target_ = whole * panel_bytes_;
+}
+
+std::string Packer::format() const {
+  return absl::StrCat("panels of ", panel_width_, " in ", matrix_bytes_);
+}
+
+void Packer::Pack(const std::byte* b, std::byte* packed, Team& team) const {
+  if (bytes_ == 0) return;
+  if (whole_panels_) whole_panels_->Run(b, packed, team);
+  if (!last_panel_) return;
+  // The spare columns are multiplied too, and stray denormals there would be slow.
+  for (int64_t at = last_target_; at < bytes_; at += matrix_bytes_)
+    std::memset(packed + at, 0, panel_bytes_);
+  last_panel_->Run(b + last_source_, packed + last_target_, team);
+}
+
+PackedInput::PackedInput(KernelBuilder& builder, int input, Packer packer)
+    : input_(input), packer_(std::move(packer)) {
+  if (!builder.operand(input).constant) {
+    scratch_ = builder.ReserveScratch(packer_.bytes());
+    return;
+  }
+  constant_ = builder.Packed(input, packer_.format(), packer_.bytes(),
+                             [&](const Tensor& b, std::byte* packed) {
+                               packer_.Pack(b.data<std::byte>(), packed, builder.team());
+                             });
+}
+
+const std::byte* PackedInput::Get(const Call& call) const {
+  if (constant_) return constant_.get();
+  packer_.Pack(call.input(input_), call.scratch + scratch_, call.team);
+  return call.scratch + scratch_;
+}
+
+Gemm::Gemm(GemmShape shape, int threads)
+    : shape_(std::move(shape)),
+      loops_(FindGemmLoops(shape_.dtype)),
+      rows_(CountIterations(shape_.rows)) {
+  const int64_t row_bytes = std::max<int64_t>(shape_.depth * SizeOf(shape_.dtype), 1);
+  const int64_t b_bytes = row_bytes * std::ssize(shape_.taps) * shape_.columns;
+  const int64_t batches = CountIterations(shape_.batches);
+
+  // If B stays in cache, short blocks walk A and C in order. If not, each block reads B anew, so
+  // blocks are as tall as A's share of the cache allows.
+  const int64_t tallest =
+      b_bytes <= kCacheShare
+          ? 4 * GemmLoops::kTileRows
+          : std::clamp(kCacheShare / row_bytes, 8 * GemmLoops::kTileRows, kMaxBlockRows);
+  block_rows_ = EvenPart(rows_, tallest, GemmLoops::kTileRows);
+  row_blocks_ = CeilDiv(rows_, block_rows_);
+  const int64_t wanted =
+      threads == 1 ? 1 : CeilDiv(kBlocksPerThread * threads, batches * row_blocks_);
+  block_columns_ = EvenPart(shape_.columns, CeilDiv(shape_.columns, wanted), loops_.panel_width);
+  column_blocks_ = CeilDiv(shape_.columns, block_columns_);
+
+  const auto products = static_cast<double>(std::ssize(shape_.taps) * shape_.depth) *
+                        static_cast<double>(shape_.columns);
+  cost_ = GemmCost(shape_.dtype, 2 * products * static_cast<double>(rows_),
+                   static_cast<double>(b_bytes)) *
+          static_cast<double>(batches);
+}
+
+void Gemm::Run(const Operands& operands, Team& team) const {
+  team.ForEach(CountIterations(shape_.batches) * column_blocks_ * row_blocks_, team.WidthFor(cost_),
+               [&](int64_t block, int) { RunBlock(operands, block); });
+}
+
+void Gemm::RunBlock(const Operands& operands, int64_t block) const {
+  const int64_t first_row = block % row_blocks_ * block_rows_;
+  const int64_t column = block / row_blocks_ % column_blocks_ * block_columns_;
+  const Odometer batch(shape_.batches, 4, block / row_blocks_ / column_blocks_);
+
+  std::array<const std::byte*, kMaxBlockRows> storage;
+  const std::span rows(storage.data(), std::min(block_rows_, rows_ - first_row));
+  Odometer at(shape_.rows, 1, first_row);
+  for (const std::byte*& row : rows) {
+    row = operands.a + batch.offset(0) + at.offset(0);
+    at.Advance();
+  }
+
+  const int64_t element = SizeOf(shape_.dtype);
+  const int64_t c_offset = batch.offset(2) + (first_row * shape_.c_step + column) * element;
+  const Clamp clamp = shape_.clamp.value_or(Clamp());
+  loops_.multiply({
+      .rows = rows,
+      .taps = shape_.taps,
+      .depth = shape_.depth,
+      .panels = operands.packed_b + batch.offset(1) +
+                column * std::ssize(shape_.taps) * shape_.depth * element,
+      .columns = std::min(block_columns_, shape_.columns - column),
+      .c = operands.c + c_offset,
+      .c_step = shape_.c_step,
+      .bias =
+          operands.bias == nullptr ? nullptr : operands.bias + batch.offset(3) + column * element,
+      .residual = operands.residual == nullptr ? nullptr : operands.residual + c_offset,
+      .clamps = shape_.clamp.has_value(),
+      .low = clamp.low,
+      .high = clamp.high,
+  });
+}
+
+Cost GemmCost(DType dtype, double flops, double weight_bytes) {
+  // Two multiply-adds of a vector in each cycle, at nine tenths of that peak.
+  const double per_cycle = 0.9 * 4 * VectorBytes() / static_cast<double>(SizeOf(dtype));
+  return {.cycles = flops / per_cycle, .bytes = weight_bytes};
+}
+
+}  // namespace sluice

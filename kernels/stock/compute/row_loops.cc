@@ -1,0 +1,149 @@
+#include "kernels/stock/compute/row_loops.h"
+
+#include <cmath>
+#include <limits>
+#include <utility>
+
+#include "core/simd/isa.h"
+
+#undef HWY_TARGET_INCLUDE
+#define HWY_TARGET_INCLUDE "kernels/stock/compute/row_loops.cc"
+#include "hwy/foreach_target.h"
+// After foreach_target.h, which includes this file once for each instruction set.
+#include "core/simd/math-inl.h"
+
+HWY_BEFORE_NAMESPACE();
+namespace sluice::HWY_NAMESPACE {
+namespace {
+
+using Tag = hn::ScalableTag<float>;
+using Vector = hn::Vec<Tag>;
+constexpr int64_t kLanes = hn::MaxLanes(Tag());
+
+// A place in a row, with a whole vector there or only its first lanes.
+template <bool kWhole>
+struct Place {
+  int64_t at;
+  int64_t lanes = kLanes;
+
+  HWY_INLINE Vector Load(const float* row) const {
+    return kWhole ? hn::LoadU(Tag(), row + at) : hn::LoadN(Tag(), row + at, lanes);
+  }
+  HWY_INLINE void Store(Vector value, float* row) const {
+    kWhole ? hn::StoreU(value, Tag(), row + at) : hn::StoreN(value, Tag(), row + at, lanes);
+  }
+  HWY_INLINE Vector Or(Vector value, Vector beyond) const {
+    return kWhole ? value : hn::IfThenElse(hn::FirstN(Tag(), lanes), value, beyond);
+  }
+};
+
+template <class Body>
+HWY_INLINE void ForEachPlace(int64_t begin, int64_t end, const Body& body) {
+  for (; begin + kLanes <= end; begin += kLanes) body(Place<true>{begin});
+  if (begin < end) body(Place<false>{begin, end - begin});
+}
+
+// Stretches are summed in float32 and their totals in float64, so a long row loses no accuracy.
+template <class Term>
+HWY_INLINE float Sum(int64_t length, const Term& term) {
+  constexpr int64_t kStretch = 64 * kLanes;
+  double total = 0;
+  for (int64_t begin = 0; begin < length; begin += kStretch) {
+    Vector sum = hn::Zero(Tag());
+    Vector other = sum;
+    ForEachPlace(begin, std::min(length, begin + kStretch), [&](auto place) HWY_ATTR {
+      sum = std::exchange(other, hn::Add(sum, place.Or(term(place), hn::Zero(Tag()))));
+    });
+    total += hn::ReduceSum(Tag(), hn::Add(sum, other));
+  }
+  return static_cast<float>(total);
+}
+
+// It may miss a NaN, which reaches every result through the sum anyway.
+HWY_INLINE Vector Largest(const float* row, int64_t length) {
+  Vector largest = hn::Set(Tag(), -std::numeric_limits<float>::infinity());
+  ForEachPlace(0, length, [&](auto place) HWY_ATTR {
+    largest = hn::Max(largest, place.Or(place.Load(row), largest));
+  });
+  return hn::MaxOfLanes(Tag(), largest);
+}
+
+HWY_FLATTEN void SoftmaxForTarget(const float* input, float* output, int64_t length) {
+  const Vector largest = Largest(input, length);
+  const float sum = Sum(length, [&](auto place) HWY_ATTR {
+    const Vector power = ExpOf(hn::Sub(place.Load(input), largest));
+    place.Store(power, output);
+    return power;
+  });
+  const Vector scale = hn::Set(Tag(), 1 / sum);
+  ForEachPlace(0, length, [&](auto place) HWY_ATTR {
+    place.Store(hn::Mul(place.Load(output), scale), output);
+  });
+}
+
+HWY_FLATTEN void LogSoftmaxForTarget(const float* input, float* output, int64_t length) {
+  const Vector largest = Largest(input, length);
+  const auto shifted = [&](auto place) HWY_ATTR { return hn::Sub(place.Load(input), largest); };
+  const Vector log_sum = hn::Set(
+      Tag(), std::log(Sum(length, [&](auto place) HWY_ATTR { return ExpOf(shifted(place)); })));
+  ForEachPlace(0, length,
+               [&](auto place) HWY_ATTR { place.Store(hn::Sub(shifted(place), log_sum), output); });
+}
+
+// Two passes: the mean of squares less the square of the mean would cancel.
+HWY_FLATTEN void LayerNormForTarget(const LayerNormOperands& given, int64_t length, float epsilon) {
+  const LayerNormOperands row = given;
+  const auto count = static_cast<float>(length);
+  const Vector mean = hn::Set(
+      Tag(), Sum(length, [&](auto place) HWY_ATTR { return place.Load(row.input); }) / count);
+  const auto centred = [&](auto place) HWY_ATTR { return hn::Sub(place.Load(row.input), mean); };
+  const float squares =
+      Sum(length, [&](auto place) HWY_ATTR { return hn::Mul(centred(place), centred(place)); });
+  const Vector inverse = hn::Set(Tag(), 1 / std::sqrt(squares / count + epsilon));
+  ForEachPlace(0, length, [&](auto place) HWY_ATTR {
+    const Vector bias = row.bias != nullptr ? place.Load(row.bias) : hn::Zero(Tag());
+    place.Store(hn::MulAdd(hn::Mul(centred(place), inverse), place.Load(row.scale), bias),
+                row.output);
+  });
+}
+
+// As integers, magnitudes keep their order and NaN comes after infinity.
+HWY_FLATTEN bool AllBelowForTarget(const float* values, int64_t count, float limit) {
+  const hn::RebindToSigned<Tag> bits;
+  auto largest = hn::Zero(bits);
+  ForEachPlace(0, count, [&](auto place) HWY_ATTR {
+    largest = hn::Max(largest, hn::BitCast(bits, hn::Abs(place.Load(values))));
+  });
+  return hn::ReduceMax(bits, largest) < hwy::BitCastScalar<int32_t>(limit);
+}
+
+}  // namespace
+}  // namespace sluice::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();
+
+#if HWY_ONCE
+namespace sluice {
+
+HWY_EXPORT(SoftmaxForTarget);
+HWY_EXPORT(LogSoftmaxForTarget);
+HWY_EXPORT(LayerNormForTarget);
+HWY_EXPORT(AllBelowForTarget);
+
+void SoftmaxRow(const float* input, float* output, int64_t length) {
+  HWY_DYNAMIC_DISPATCH(SoftmaxForTarget)(input, output, length);
+}
+
+void LogSoftmaxRow(const float* input, float* output, int64_t length) {
+  HWY_DYNAMIC_DISPATCH(LogSoftmaxForTarget)(input, output, length);
+}
+
+void LayerNormRow(const LayerNormOperands& operands, int64_t length, float epsilon) {
+  HWY_DYNAMIC_DISPATCH(LayerNormForTarget)(operands, length, epsilon);
+}
+
+bool AllBelow(const float* values, int64_t count, float limit) {
+  return HWY_DYNAMIC_DISPATCH(AllBelowForTarget)(values, count, limit);
+}
+
+}  // namespace sluice
+#endif

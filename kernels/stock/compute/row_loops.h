@@ -1,0 +1,24 @@
+// Loops over one dense row of float32. The output may be the input.
+
+#pragma once
+
+#include <cstdint>
+
+namespace sluice {
+
+void SoftmaxRow(const float* input, float* output, int64_t length);
+void LogSoftmaxRow(const float* input, float* output, int64_t length);
+
+struct LayerNormOperands {
+  const float* input = nullptr;
+  const float* scale = nullptr;
+  const float* bias = nullptr;  // May be null.
+  float* output = nullptr;
+};
+
+void LayerNormRow(const LayerNormOperands& operands, int64_t length, float epsilon);
+
+// Whether each value is a number of magnitude below `limit`.
+bool AllBelow(const float* values, int64_t count, float limit);
+
+}  // namespace sluice

@@ -1,0 +1,222 @@
+// Convolution of any rank, as a matrix product whose rows are read from the image in place.
+
+#include <cstring>
+
+#include "core/elementwise/copy.h"
+#include "core/tensor/storage.h"
+#include "kernels/geometry/epilogue.h"
+#include "kernels/geometry/window.h"
+#include "kernels/stock/compute/gemm.h"
+#include "kernels/stock/compute/window_loops.h"
+#include "kernels/stock/families.h"
+
+namespace sluice {
+namespace {
+
+bool IsDepthwise(const Op& op, const Convolution& conv) {
+  return op.dtype(0) == DType::kFloat32 && conv.groups > 1 && op.shape(1)[1] == 1 &&
+         op.shape(1)[0] == conv.groups;
+}
+
+Analysis ConvRule(const Op& op) {
+  op.RequireRank(0, 3, kMaxRank - 2);
+  op.RequireRank(1, op.rank(0));
+  op.RequireType(1, {op.dtype(0)});
+  const Shape& x = op.shape(0);
+  const Shape& w = op.shape(1);
+  const int64_t groups = op.Int("group", 1);
+  Require(groups > 0 && w[0] % groups == 0 && x[1] % groups == 0 && x[1] / groups == w[1] &&
+              groups <= std::max<int64_t>(w[0], 1),
+          "the weights ", Dims{w}, " do not suit ", x[1], " input channels in ", groups, " groups");
+  const Ints kernel(w.begin() + 2, w.end());
+  Require(op.Get("kernel_shape", kernel) == kernel, "kernel_shape disagrees with the weights ",
+          Dims{w});
+  if (op.has(2)) {
+    op.RequireType(2, {op.dtype(0)});
+    op.RequireShape(2, {w[0]});
+  }
+
+  const Convolution conv = {ParseWindow(op, std::span(x).subspan(2), kernel), groups};
+  Analysis analysis = {.outputs = {{op.dtype(0), conv.window.OutputShape(x[0], w[0])}},
+                       .parameters = conv};
+  analysis.flops = 2 * static_cast<double>(Product(analysis.outputs[0].shape)) *
+                   static_cast<double>(Product(w, 1, w.size()));
+  analysis.cost = IsDepthwise(op, conv) ? Cost{.cycles = analysis.flops / 2 / kTapsPerCycle}
+                                        : GemmCost(op.dtype(0), analysis.flops,
+                                                   static_cast<double>(BytesOf(op.dtype(1), w)));
+  if (op.dtype(0) == DType::kFloat32) analysis.epilogue = Epilogue{.bias_axis = 1};
+  return analysis;
+}
+
+// Copies images of any strides into a channels-last buffer, with a border of zeros.
+class Padder {
+ public:
+  Padder(Layout source, Window window) : source_(std::move(source)), window_(std::move(window)) {
+    Shape shape = {source_.shape[0], source_.shape[1]};
+    for (const WindowAxis& axis : window_.axes) shape.push_back(axis.padded());
+    CheckShape(shape);
+    padded_ = ChannelsLast(source_.dtype, std::move(shape));
+  }
+
+  const Layout& padded() const { return padded_; }
+
+  void Run(const std::byte* images, std::byte* target, Team& team) const {
+    const int64_t line_bytes = padded_.shape.back() * padded_.shape[1] * SizeOf(padded_.dtype);
+    if (line_bytes == 0) return;
+    team.ParallelFor(BytesOf(padded_) / line_bytes, {.bytes = 2 * static_cast<double>(line_bytes)},
+                     [&](int64_t begin, int64_t end) {
+                       for (int64_t line = begin; line < end; ++line) {
+                         PadLine(images, line,
+                                 {target + line * line_bytes, static_cast<size_t>(line_bytes)});
+                       }
+                     });
+  }
+
+ private:
+  void PadLine(const std::byte* images, int64_t line, std::span<std::byte> target) const {
+    const int64_t element = SizeOf(source_.dtype);
+    int64_t offset = 0;
+    for (size_t i = window_.axes.size() - 1; i-- > 0;) {
+      const WindowAxis& axis = window_.axes[i];
+      const int64_t position = line % axis.padded() - axis.pad_before;
+      if (position < 0 || position >= axis.input) return Zero(target);
+      offset += position * source_.strides[i + 2];
+      line /= axis.padded();
+    }
+    offset += line * source_.strides[0];
+
+    const WindowAxis& last = window_.axes.back();
+    const int64_t channels = source_.shape[1];
+    const int64_t pixel = channels * element;
+    Zero(target.first(last.pad_before * pixel));
+    Zero(target.last(last.pad_after * pixel));
+    CopyTile(element, {last.input, channels}, images + offset * element,
+             {source_.strides.back() * element, source_.strides[1] * element},
+             target.data() + last.pad_before * pixel, {pixel, element});
+  }
+
+  static void Zero(std::span<std::byte> bytes) { std::memset(bytes.data(), 0, bytes.size()); }
+
+  Layout source_;
+  Window window_;
+  Layout padded_;
+};
+
+// The weights as [groups, kernel..., input channels, output channels].
+Layout WeightsAsMatrices(const Layout& weights, int64_t groups) {
+  const int64_t per_group = weights.shape[0] / groups;
+  Layout matrices = {weights.dtype, {groups}, {per_group * weights.strides[0]}};
+  matrices.shape.insert(matrices.shape.end(), weights.shape.begin() + 2, weights.shape.end());
+  matrices.strides.insert(matrices.strides.end(), weights.strides.begin() + 2,
+                          weights.strides.end());
+  matrices.shape.insert(matrices.shape.end(), {weights.shape[1], per_group});
+  matrices.strides.insert(matrices.strides.end(), {weights.strides[1], weights.strides[0]});
+  return matrices;
+}
+
+// `image` is channels-last and already padded.
+GemmShape AsGemm(const KernelBuilder& builder, const Layout& image, int64_t packed_group_bytes) {
+  const auto& [window, groups] = builder.parameters<Convolution>();
+  const int64_t element = SizeOf(image.dtype);
+  const int64_t outputs = builder.shape(1)[0];
+  GemmShape gemm = {.dtype = image.dtype,
+                    .taps = {},
+                    .depth = builder.shape(1)[1],
+                    .columns = outputs / groups,
+                    .c_step = outputs,
+                    .clamp = builder.clamp()};
+  gemm.batches = {
+      {groups,
+       {gemm.depth * element, packed_group_bytes, gemm.columns * element, gemm.columns * element}}};
+
+  Layout pixels = {image.dtype, {image.shape[0]}, {image.strides[0]}};
+  Layout taps = {image.dtype};
+  for (size_t i = 0; i < window.axes.size(); ++i) {
+    pixels.shape.push_back(window.axes[i].output);
+    pixels.strides.push_back(
+        window.axes[i].output > 1 ? image.strides[i + 2] * window.axes[i].stride : 0);
+    taps.shape.push_back(window.axes[i].kernel);
+    taps.strides.push_back(
+        window.axes[i].kernel > 1 ? image.strides[i + 2] * window.axes[i].dilation : 0);
+  }
+  gemm.rows = MakeLoopNest({&pixels, 1}, Iota(std::ssize(pixels.shape)));
+  if (gemm.depth == 0) return gemm;
+
+  // Taps that lie side by side are one longer tap, which matters when there are few channels.
+  LoopNest tap_loops = MakeLoopNest({&taps, 1}, Iota(std::ssize(taps.shape)));
+  if (!tap_loops.empty() && tap_loops[0].steps[0] == gemm.depth * element) {
+    gemm.depth *= tap_loops[0].size;
+    tap_loops.erase(tap_loops.begin());
+  }
+  CheckAllocation(CountIterations(tap_loops) * 8);
+  gemm.taps.resize(CountIterations(tap_loops));
+  Odometer at(tap_loops, 1, 0);
+  for (int64_t& tap : gemm.taps) {
+    tap = at.offset(0);
+    at.Advance();
+  }
+  return gemm;
+}
+
+Kernel MakeDirect(KernelBuilder& builder) {
+  const auto& [window, groups] = builder.parameters<Convolution>();
+  Padder padder(builder.input(0), window);
+  const Layout& image = padder.padded();
+  const bool copies = image.shape != builder.shape(0) || !SameOffsets(builder.input(0), image);
+  const int64_t scratch = copies ? builder.ReserveScratch(BytesOf(image)) : 0;
+  const Packer packer(WeightsAsMatrices(builder.input(1), groups), 1);
+  Gemm gemm(AsGemm(builder, image, packer.matrix_bytes()), builder.threads());
+
+  builder.Describe("direct convolution");
+  return [copies, scratch, padder = std::move(padder), gemm = std::move(gemm),
+          weights = PackedInput(builder, 1, packer)](const Call& call) {
+    if (copies) padder.Run(call.input(0), call.scratch + scratch, call.team);
+    gemm.Run({copies ? call.scratch + scratch : call.input(0), weights.Get(call), call.output(),
+              call.input(Epilogue::kBias), call.input(Epilogue::kResidual)},
+             call.team);
+  };
+}
+
+Kernel MakeDepthwise(KernelBuilder& builder) {
+  builder.Demand(0, ChannelsLast(DType::kFloat32, builder.shape(0)));
+  const Layout by_tap = WithInnermost(DType::kFloat32, builder.shape(1), 0);
+  std::shared_ptr<const std::byte> packed;
+  if (builder.operand(1).constant) {
+    packed =
+        builder.Packed(1, "by tap", BytesOf(by_tap), [&](const Tensor& weights, std::byte* target) {
+          CopyInto(weights, Borrow(by_tap, target), builder.team());
+        });
+  } else {
+    builder.Demand(1, by_tap);
+  }
+  builder.Describe("depthwise convolution");
+  return [packed, window = builder.parameters<Convolution>().window, shape = builder.shape(0),
+          clamp = builder.clamp()](const Call& call) {
+    DepthwiseConvolve(
+        window, {shape[0], shape[1], call.input<float>(0), call.output<float>()},
+        {packed ? reinterpret_cast<const float*>(packed.get()) : call.input<float>(1),
+         call.input<float>(Epilogue::kBias), call.input<float>(Epilogue::kResidual), clamp},
+        call.team);
+  };
+}
+
+Kernel MakeConv(KernelBuilder& builder) {
+  builder.Produce(ChannelsLast(builder.dtype(0), builder.result().shape));
+  DemandEpilogueInputs(builder);
+  if (IsDepthwise(builder, builder.parameters<Convolution>())) return MakeDepthwise(builder);
+  return MakeDirect(builder);
+}
+
+}  // namespace
+
+void AddConv(Registry& registry) {
+  // int32 serves the quantised convolutions.
+  registry.Add({.name = "Conv",
+                .inputs = {2, 3},
+                .types = kFloats | DTypeSet{DType::kInt32},
+                .rule = ConvRule,
+                .stock = MakeConv,
+                .widens = true});
+}
+
+}  // namespace sluice
