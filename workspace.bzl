@@ -9,6 +9,7 @@ def _define(repository_rule, name, **attributes):
     if not native.existing_rule(name):
         repository_rule(name = name, **attributes)
 
+# buildifier: disable=unnamed-macro
 def sluice_workspace():
     """Declares the pinned compilers and libraries. Each is installed when a build first needs it."""
     for environment in ["libs", "onednn_openmp", "onednn_threadpool", "python"]:

@@ -1,4 +1,4 @@
-load("@rules_cc//cc:defs.bzl", "cc_binary")
+load("@rules_cc//cc:defs.bzl", "cc_binary", "cc_library")
 
 cc_binary(
     name = "sluice",
@@ -8,6 +8,7 @@ cc_binary(
     ]),
     visibility = ["//visibility:public"],
     deps = [
+        ":timing",
         "//config:feature",
         "//core/elementwise",
         "//core/formats:file",
@@ -18,4 +19,10 @@ cc_binary(
         "//third_party:cli11",
         "//third_party:json",
     ],
+)
+
+cc_library(
+    name = "timing",
+    hdrs = ["timing.h"],
+    visibility = ["//bench:__pkg__"],
 )

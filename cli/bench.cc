@@ -27,7 +27,8 @@ double PeakMemoryMb() {
 }
 
 // Every caller's latencies. This thread is one of the callers.
-std::vector<double> Measure(const Session& session, const Feeds& feeds, int callers, double seconds) {
+std::vector<double> Measure(const Session& session, const Feeds& feeds, int callers,
+                            double seconds) {
   const auto call_while = [&](absl::FunctionRef<bool()> more) {
     std::vector<double> latencies;
     do {
@@ -41,7 +42,8 @@ std::vector<double> Measure(const Session& session, const Feeds& feeds, int call
   {
     const absl::Cleanup stop = [&] { running = false; };
     while (std::ssize(others) + 1 < callers) {
-      others.push_back(std::async(std::launch::async, [&] { return call_while([&] { return running.load(); }); }));
+      others.push_back(std::async(std::launch::async,
+                                  [&] { return call_while([&] { return running.load(); }); }));
     }
     Progress progress("measuring", seconds);
     latencies = call_while([&] { return progress.Continue(); });
@@ -62,7 +64,8 @@ ExitStatus Bench(const Arguments& arguments) {
 
   std::vector<double> latencies;
   const std::clock_t cpu_before = std::clock();
-  const double wall_ms = TimeMs([&] { latencies = Measure(session, feeds, arguments.callers, arguments.seconds); });
+  const double wall_ms =
+      TimeMs([&] { latencies = Measure(session, feeds, arguments.callers, arguments.seconds); });
   const double cpu_ms = 1000 * static_cast<double>(std::clock() - cpu_before) / CLOCKS_PER_SEC;
 
   const Json figures = {{"median_ms", Quantile(latencies, 0.5)},

@@ -34,21 +34,32 @@ double ErrorBetween(const Tensor& reference, const Tensor& other) {
   return difference == 0 ? 0 : difference / largest;
 }
 
+double ErrorBetween(const std::vector<Tensor>& references, const std::vector<Tensor>& others) {
+  double error = 0;
+  for (size_t i = 0; i < references.size(); ++i)
+    error = std::max(error, ErrorBetween(references[i], others[i]));
+  return error;
+}
+
 // Both sides fuse alike, so their steps pair up by name; only the copies between them differ.
-std::optional<std::string> FirstDivergentNode(const Session& off, const Session& on, const Feeds& feeds, double tolerance) {
+std::optional<std::string> FirstDivergentNode(const Session& off, const Session& on,
+                                              const Feeds& feeds, double tolerance) {
   std::map<std::string, std::deque<Tensor>> expected;
   OrThrow(off.Run(feeds, {.observer = [&](const NodeEvent& event) {
-    SerialTeam alone;
-    if (event.node.op == "Copy") return;
-    for (const Tensor& output : event.outputs) expected[event.node.name].push_back(CopyAs(output, output.dtype(), alone));
-  }}));
+                    SerialTeam alone;
+                    if (event.node.op == "Copy") return;
+                    for (const Tensor& output : event.outputs)
+                      expected[event.node.name].push_back(CopyAs(output, output.dtype(), alone));
+                  }}));
   std::optional<std::string> first;
   OrThrow(on.Run(feeds, {.observer = [&](const NodeEvent& event) {
-    std::deque<Tensor>& references = expected[event.node.name];
-    for (size_t i = 0; i < event.outputs.size() && !first && !references.empty(); ++i, references.pop_front()) {
-      if (ErrorBetween(references.front(), event.outputs[i]) > tolerance) first = event.node.name;
-    }
-  }}));
+                   std::deque<Tensor>& references = expected[event.node.name];
+                   for (size_t i = 0; i < event.outputs.size() && !first && !references.empty();
+                        ++i, references.pop_front()) {
+                     if (ErrorBetween(references.front(), event.outputs[i]) > tolerance)
+                       first = event.node.name;
+                   }
+                 }}));
   return first;
 }
 
@@ -69,9 +80,11 @@ ExitStatus Compare(const Arguments& arguments) {
 
   const std::vector<Tensor> expected = OrThrow(off.Run(feeds));
   const std::vector<Tensor> actual = OrThrow(on.Run(feeds));
-  double error = 0;
-  for (size_t i = 0; i < expected.size(); ++i) error = std::max(error, ErrorBetween(expected[i], actual[i]));
-  const std::optional<std::string> divergent = FirstDivergentNode(off, on, feeds, arguments.tolerance);
+  Require(ErrorBetween(expected, OrThrow(off.Run(feeds))) == 0,
+          "there is nothing to compare: the model's results are random");
+  const double error = ErrorBetween(expected, actual);
+  const std::optional<std::string> divergent =
+      FirstDivergentNode(off, on, feeds, arguments.tolerance);
 
   std::vector<double> off_ms;
   std::vector<double> on_ms;
@@ -82,15 +95,19 @@ ExitStatus Compare(const Arguments& arguments) {
 
   const bool agree = error <= arguments.tolerance;
   if (arguments.json) {
-    Print({{"agree", agree}, {"off_ms", Quantile(off_ms, 0.5)}, {"on_ms", Quantile(on_ms, 0.5)}, {"largest_error", error},
+    Print({{"agree", agree},
+           {"off_ms", Quantile(off_ms, 0.5)},
+           {"on_ms", Quantile(on_ms, 0.5)},
+           {"largest_error", error},
            {"first_divergent_node", divergent ? Json(*divergent) : Json()}});
   } else {
-    PrintTable({{"oneDNN off", absl::StrFormat("%.4g ms", Quantile(off_ms, 0.5))},
-                {"oneDNN on", absl::StrFormat("%.4g ms", Quantile(on_ms, 0.5))},
-                {"largest error", absl::StrFormat("%.3g of the largest output, %s the tolerance of %g", error,
-                                                  agree ? "within" : "ABOVE", arguments.tolerance)},
-                {"first node that diverges", divergent.value_or("none")}},
-               "ll");
+    PrintTable(
+        {{"oneDNN off", absl::StrFormat("%.4g ms", Quantile(off_ms, 0.5))},
+         {"oneDNN on", absl::StrFormat("%.4g ms", Quantile(on_ms, 0.5))},
+         {"largest error", absl::StrFormat("%.3g of the largest output, %s the tolerance of %g",
+                                           error, agree ? "within" : "ABOVE", arguments.tolerance)},
+         {"first node that diverges", divergent.value_or("none")}},
+        "ll");
   }
   return agree ? kSuccess : kDifferenceFound;
 }

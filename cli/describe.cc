@@ -17,11 +17,15 @@ ExitStatus Info(const Arguments& arguments) {
     Print({{"variant", info.onednn.variant},
            {"macros", macros},
            {"threading", info.threads.runtime},
-           {"onednn", {{"built", info.onednn.built}, {"enabled", info.onednn_switch.enabled}, {"reason", info.onednn_switch.reason}}},
-           {"threads", {{"budget", info.threads.budget},
-                        {"source", info.threads.budget_source},
-                        {"spin_us", info.threads.spin.count()},
-                        {"parallel_threshold_ns", info.threads.parallel_threshold.count()}}},
+           {"onednn",
+            {{"built", info.onednn.built},
+             {"enabled", info.onednn_switch.enabled},
+             {"reason", info.onednn_switch.reason}}},
+           {"threads",
+            {{"budget", info.threads.budget},
+             {"source", info.threads.budget_source},
+             {"spin_us", info.threads.spin.count()},
+             {"parallel_threshold_ns", info.threads.parallel_threshold.count()}}},
            {"isa", info.isa}});
     return kSuccess;
   }
@@ -53,9 +57,14 @@ ExitStatus Explain(const Arguments& arguments) {
   Json list = Json::array();
   Table table = {{"node", "op", "backend", "kernel", "reason"}};
   for (const NodeReport& node : OrThrow(session.Explain(ReadOrMakeUpInputs(session, arguments)))) {
-    list.push_back({{"name", node.name}, {"op", node.op}, {"backend", node.backend}, {"kernel", node.kernel},
-                    {"reason", node.reason}, {"fused", node.fused}});
-    const std::string fused = node.fused.empty() ? "" : absl::StrCat(" +", node.fused.size(), " fused");
+    list.push_back({{"name", node.name},
+                    {"op", node.op},
+                    {"backend", node.backend},
+                    {"kernel", node.kernel},
+                    {"reason", node.reason},
+                    {"fused", node.fused}});
+    const std::string fused =
+        node.fused.empty() ? "" : absl::StrCat(" +", node.fused.size(), " fused");
     table.push_back({node.name, node.op + fused, node.backend, node.kernel, node.reason});
   }
   arguments.json ? Print({{"nodes", list}}) : PrintTable(table, "lllll");

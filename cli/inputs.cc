@@ -25,18 +25,22 @@ std::vector<TensorSpec> AllInputs(const Session& session) {
 NamedTensors ReadArgument(const std::string& argument, const Session& session) {
   size_t name_length = 0;
   for (const TensorSpec& spec : AllInputs(session)) {
-    if (argument.starts_with(spec.name + "=")) name_length = std::max(name_length, spec.name.size());
+    if (argument.starts_with(spec.name + "="))
+      name_length = std::max(name_length, spec.name.size());
   }
   std::error_code ignored;
-  if (name_length == 0 && !std::filesystem::exists(argument, ignored) && argument.find('=') != std::string::npos) {
+  if (name_length == 0 && !std::filesystem::exists(argument, ignored) &&
+      argument.find('=') != std::string::npos) {
     name_length = argument.find('=');
   }
-  if (name_length > 0) return {{argument.substr(0, name_length), OrThrow(LoadTensor(argument.substr(name_length + 1)))}};
+  if (name_length > 0)
+    return {
+        {argument.substr(0, name_length), OrThrow(LoadTensor(argument.substr(name_length + 1)))}};
 
   NamedTensors tensors = OrThrow(LoadTensors(argument));
   if (tensors.size() == 1 && tensors[0].first.empty()) {
-    Require(session.inputs().size() == 1, "the model has ", session.inputs().size(), " inputs: say which '", argument,
-            "' is, as -i NAME=FILE");
+    Require(session.inputs().size() == 1, "the model has ", session.inputs().size(),
+            " inputs: say which '", argument, "' is, as -i NAME=FILE");
     tensors[0].first = session.inputs()[0].name;
   }
   return tensors;
@@ -51,10 +55,12 @@ Tensor Convert(const Tensor& tensor, const TensorSpec& spec) {
   const std::vector<double> before = ValuesAs<double>(tensor);
   const std::vector<double> after = ValuesAs<double>(converted);
   for (size_t i = 0; i < before.size(); ++i) {
-    Require(floats ? std::isinf(before[i]) == std::isinf(after[i]) : before[i] == after[i], "the input '", spec.name,
-            "' is ", tensor.dtype(), ", and its value ", before[i], " does not fit: expected ", spec.dtype);
+    Require(floats ? std::isinf(before[i]) == std::isinf(after[i]) : before[i] == after[i],
+            "the input '", spec.name, "' is ", tensor.dtype(), ", and its value ", before[i],
+            " does not fit: expected ", spec.dtype);
   }
-  Complain(absl::StrCat("note: converted the input '", spec.name, "' from ", tensor.dtype(), " to ", spec.dtype));
+  Complain(absl::StrCat("note: converted the input '", spec.name, "' from ", tensor.dtype(), " to ",
+                        spec.dtype));
   return converted;
 }
 
@@ -69,7 +75,8 @@ std::map<std::string, int64_t> ParseDimensions(const Session& session, const Arg
   for (const std::string& text : arguments.dimensions) {
     const size_t equals = text.rfind('=');
     const std::string name = text.substr(0, equals);
-    Require(equals != std::string::npos && absl::SimpleAtoi(text.substr(equals + 1), &sizes[name]) && sizes[name] >= 0,
+    Require(equals != std::string::npos &&
+                absl::SimpleAtoi(text.substr(equals + 1), &sizes[name]) && sizes[name] >= 0,
             "--dim is '", text, "': expected NAME=N, with N a whole number");
     Require(symbols.contains(name), "the model has no size named '", name, "': it has ",
             symbols.empty() ? "none" : absl::StrJoin(symbols, ", "));
@@ -78,11 +85,14 @@ std::map<std::string, int64_t> ParseDimensions(const Session& session, const Arg
 }
 
 // Integers are 0 or 1, which every index, mask and token type allows.
-Tensor MakeUp(const TensorSpec& spec, const std::map<std::string, int64_t>& sizes, std::mt19937& random) {
-  if (!spec.shape) Invalid("the model does not give the shape of '", spec.name, "': pass it with -i");
+Tensor MakeUp(const TensorSpec& spec, const std::map<std::string, int64_t>& sizes,
+              std::mt19937& random) {
+  if (!spec.shape)
+    Invalid("the model does not give the shape of '", spec.name, "': pass it with -i");
   Shape shape;
   for (const Dimension& dimension : *spec.shape) {
-    shape.push_back(dimension.size.value_or(sizes.contains(dimension.name) ? sizes.at(dimension.name) : 1));
+    shape.push_back(
+        dimension.size.value_or(sizes.contains(dimension.name) ? sizes.at(dimension.name) : 1));
   }
   const Tensor values = NewTensor(DType::kFloat32, shape);
   std::normal_distribution<float> normal;
@@ -100,8 +110,8 @@ Feeds ReadInputs(const Session& session, const Arguments& arguments) {
   for (const std::string& argument : arguments.inputs) {
     for (const auto& [name, tensor] : ReadArgument(argument, session)) {
       const auto spec = std::ranges::find(specs, name, &TensorSpec::name);
-      Require(feeds.emplace(name, spec == specs.end() ? tensor : Convert(tensor, *spec)).second, "the input '", name,
-              "' is given twice");
+      Require(feeds.emplace(name, spec == specs.end() ? tensor : Convert(tensor, *spec)).second,
+              "the input '", name, "' is given twice");
     }
   }
   return feeds;
@@ -115,7 +125,8 @@ Feeds ReadOrMakeUpInputs(const Session& session, const Arguments& arguments) {
   const std::map<std::string, int64_t> sizes = ParseDimensions(session, arguments);
   std::mt19937 random(0);  // NOLINT(bugprone-random-generator-seed): the same inputs every time.
   Feeds feeds;
-  for (const TensorSpec& spec : session.inputs()) feeds.emplace(spec.name, MakeUp(spec, sizes, random));
+  for (const TensorSpec& spec : session.inputs())
+    feeds.emplace(spec.name, MakeUp(spec, sizes, random));
   return feeds;
 }
 

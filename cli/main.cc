@@ -26,20 +26,25 @@ class Parser {
     AddSwitch(Add("ops", Ops, "List the ops, with their types and back ends"));
 
     CLI::App& run = AddModelCommand("run", Run, "Run a model once");
-    run.add_option("-o,--output", arguments_.output, "Save the outputs by name")->type_name("FILE.npz");
+    run.add_option("-o,--output", arguments_.output, "Save the outputs by name")
+        ->type_name("FILE.npz");
     run.remove_option(run.get_option("--dim"));
 
     AddModelCommand("explain", Explain, "Show which kernel runs each node, and why");
 
     CLI::App& bench = AddTimedCommand("bench", Bench, "Measure warm latency and throughput");
-    AddCount(bench, "--callers", "Threads that call the session at once", [this](int count) { arguments_.callers = count; });
+    AddCount(bench, "--callers", "Threads that call the session at once",
+             [this](int count) { arguments_.callers = count; });
 
     AddTimedCommand("profile", Profile, "Show the time by op type and by node")
         .add_option("--trace", arguments_.trace, "Write a Chrome trace, which Perfetto opens")
         ->type_name("FILE");
 
-    CLI::App& compare = AddTimedCommand("compare", Compare, "Compare results and times with oneDNN on and off");
-    compare.add_option("--tolerance", arguments_.tolerance, "The error allowed, as a share of the largest value")
+    CLI::App& compare =
+        AddTimedCommand("compare", Compare, "Compare results and times with oneDNN on and off");
+    compare
+        .add_option("--tolerance", arguments_.tolerance,
+                    "The error allowed, as a share of the largest value")
         ->check(CLI::NonNegativeNumber)
         ->capture_default_str();
     compare.remove_option(compare.get_option("--onednn"));
@@ -72,28 +77,37 @@ class Parser {
   CLI::App& AddModelCommand(const std::string& name, Command command, const std::string& summary) {
     CLI::App& added = Add(name, command, summary);
     added.add_option("model", arguments_.model, "An ONNX file")->required()->type_name("");
-    AddList(added, "-i,--input", arguments_.inputs, "NAME=FILE", "An input from a .npy or .pb file; or FILE.npz for several");
-    AddList(added, "--dim", arguments_.dimensions, "NAME=N", "A symbolic size of the inputs that are made up; 1 otherwise");
+    AddList(added, "-i,--input", arguments_.inputs, "NAME=FILE",
+            "An input from a .npy or .pb file; or FILE.npz for several");
+    AddList(added, "--dim", arguments_.dimensions, "NAME=N",
+            "A symbolic size of the inputs that are made up; 1 otherwise");
     AddSettings(added);
-    AddCount(added, "--inter-op", "The most branches that run side by side", [this](int count) { arguments_.session.inter_op = count; });
+    AddCount(added, "--inter-op", "The most branches that run side by side",
+             [this](int count) { arguments_.session.inter_op = count; });
     const auto set_placement = [this](const std::string& text) {
       arguments_.session.placement = text == "auto" ? Placement::kAuto : Placement::kOneDnn;
     };
-    added.add_option_function<std::string>("--placement", set_placement, "The fastest kernel, or oneDNN wherever it can")
+    added
+        .add_option_function<std::string>("--placement", set_placement,
+                                          "The fastest kernel, or oneDNN wherever it can")
         ->check(CLI::IsMember({"auto", "onednn"}))
         ->type_name("");
-    AddList(added, "--stock-only", arguments_.session.stock_only, "NAME", "Bar oneDNN from an op type or a node");
-    added.add_flag("--flush-denormals", arguments_.session.flush_denormals, "Treat denormal numbers as zero");
+    AddList(added, "--stock-only", arguments_.session.stock_only, "NAME",
+            "Bar oneDNN from an op type or a node");
+    added.add_flag("--flush-denormals", arguments_.session.flush_denormals,
+                   "Treat denormal numbers as zero");
     return added;
   }
 
   CLI::App& AddTimedCommand(const std::string& name, Command command, const std::string& summary) {
     CLI::App& added = AddModelCommand(name, command, summary);
     const auto set_seconds = [this](double seconds) {
-      Require(seconds >= 0 && seconds <= 86400, "--seconds is ", seconds, ": expected a number from 0 to 86400");
+      Require(seconds >= 0 && seconds <= 86400, "--seconds is ", seconds,
+              ": expected a number from 0 to 86400");
       arguments_.seconds = seconds;
     };
-    added.add_option_function<double>("--seconds", set_seconds, "How long to measure; 2 otherwise")->type_name("S");
+    added.add_option_function<double>("--seconds", set_seconds, "How long to measure; 2 otherwise")
+        ->type_name("S");
     return added;
   }
 
@@ -103,16 +117,23 @@ class Parser {
   }
 
   void AddBudget(CLI::App& command) {
-    AddCount(command, "--threads", "The thread budget", [this](int count) { threads_.budget = count; });
+    AddCount(command, "--threads", "The thread budget",
+             [this](int count) { threads_.budget = count; });
   }
 
   void AddSwitch(CLI::App& command) {
-    const auto set = [this](const std::string& text) { arguments_.session.onednn = OrThrow(ParseSwitch("--onednn", text)); };
-    command.add_option_function<std::string>("--onednn", set, "Overrides ENABLE_ONEDNN_OPTS")->type_name("on|off");
+    const auto set = [this](const std::string& text) {
+      arguments_.session.onednn = OrThrow(ParseSwitch("--onednn", text));
+    };
+    command.add_option_function<std::string>("--onednn", set, "Overrides ENABLE_ONEDNN_OPTS")
+        ->type_name("on|off");
   }
 
-  static void AddCount(CLI::App& command, const std::string& name, const std::string& help, std::function<void(int)> set) {
-    const auto parse = [name, set = std::move(set)](const std::string& text) { set(OrThrow(ParseThreadCount(name, text))); };
+  static void AddCount(CLI::App& command, const std::string& name, const std::string& help,
+                       std::function<void(int)> set) {
+    const auto parse = [name, set = std::move(set)](const std::string& text) {
+      set(OrThrow(ParseThreadCount(name, text)));
+    };
     command.add_option_function<std::string>(name, parse, help)->type_name("N");
   }
 
@@ -120,7 +141,9 @@ class Parser {
   static void AddList(CLI::App& command, const std::string& name, std::vector<std::string>& values,
                       const std::string& type, const std::string& help) {
     const auto append = [&values](const std::string& value) { values.push_back(value); };
-    command.add_option_function<std::string>(name, append, help)->trigger_on_parse()->type_name(type);
+    command.add_option_function<std::string>(name, append, help)
+        ->trigger_on_parse()
+        ->type_name(type);
   }
 
   CLI::App app_{"Runs ONNX models on the CPU.", "sluice"};
@@ -143,7 +166,8 @@ ExitStatus Main(int argc, char** argv) {
 }  // namespace sluice::cli
 
 int main(int argc, char** argv) {  // NOLINT(bugprone-exception-escape): Catching() takes them all.
-  const absl::StatusOr<sluice::cli::ExitStatus> status = sluice::Catching([&] { return sluice::cli::Main(argc, argv); });
+  const absl::StatusOr<sluice::cli::ExitStatus> status =
+      sluice::Catching([&] { return sluice::cli::Main(argc, argv); });
   if (status.ok()) return *status;
   sluice::cli::Complain(status.status().message());
   return sluice::cli::kBadInput;

@@ -39,7 +39,8 @@ void Count(const NodeEvent& event, const std::string& name, Groups& groups) {
 
 double TotalMs(const Groups& groups, std::string_view backend = "") {
   double ms = 0;
-  for (const auto& [key, totals] : groups) ms += backend.empty() || key.second == backend ? totals.ms : 0;
+  for (const auto& [key, totals] : groups)
+    ms += backend.empty() || key.second == backend ? totals.ms : 0;
   return ms;
 }
 
@@ -54,26 +55,34 @@ Json Rank(const Groups& groups, double runs) {
   for (const auto* group : order) {
     const Totals& totals = group->second;
     cumulative += totals.ms / total_ms;
-    rows.push_back({{"name", group->first.first}, {"op", totals.op}, {"backend", group->first.second},
-                    {"count", std::llround(totals.count / runs)}, {"ms", totals.ms / runs},
-                    {"share", totals.ms / total_ms}, {"cumulative_share", cumulative},
-                    {"output_mb", totals.bytes / runs / (1 << 20)}, {"gflops", totals.flops / totals.ms / 1e6}});
+    rows.push_back({{"name", group->first.first},
+                    {"op", totals.op},
+                    {"backend", group->first.second},
+                    {"count", std::llround(totals.count / runs)},
+                    {"ms", totals.ms / runs},
+                    {"share", totals.ms / total_ms},
+                    {"cumulative_share", cumulative},
+                    {"output_mb", totals.bytes / runs / (1 << 20)},
+                    {"gflops", totals.flops / totals.ms / 1e6}});
   }
   return rows;
 }
 
 void PrintRanking(const std::string& heading, const Json& rows, size_t limit) {
-  Table table = {{heading, "backend", "count", "ms", "share", "cumulative", "output MB", "GFLOP/s"}};
+  Table table = {
+      {heading, "backend", "count", "ms", "share", "cumulative", "output MB", "GFLOP/s"}};
   for (size_t i = 0; i < std::min(rows.size(), limit); ++i) {
     const auto number = [&](const char* key) { return rows[i][key].get<double>(); };
     table.push_back({rows[i]["name"], rows[i]["backend"], absl::StrCat(number("count")),
-                     absl::StrFormat("%.3f", number("ms")), absl::StrFormat("%.1f%%", 100 * number("share")),
+                     absl::StrFormat("%.3f", number("ms")),
+                     absl::StrFormat("%.1f%%", 100 * number("share")),
                      absl::StrFormat("%.1f%%", 100 * number("cumulative_share")),
                      absl::StrFormat("%.2f", number("output_mb")),
                      number("gflops") > 0 ? absl::StrFormat("%.1f", number("gflops")) : ""});
   }
   PrintTable(table, "llrrrrrr");
-  if (rows.size() > limit) std::cout << "and " << rows.size() - limit << " more, which --json lists\n";
+  if (rows.size() > limit)
+    std::cout << "and " << rows.size() - limit << " more, which --json lists\n";
   std::cout << '\n';
 }
 
@@ -81,9 +90,17 @@ Json TraceOneRun(const Session& session, const Feeds& feeds) {
   Json events = Json::array();
   const Clock::time_point start = Clock::now();
   const auto record = [&](const NodeEvent& event) {
-    events.push_back({{"name", event.node.name}, {"cat", event.node.op}, {"ph", "X"}, {"pid", getpid()}, {"tid", syscall(SYS_gettid)},
-                      {"ts", 1000 * Milliseconds(event.start - start)}, {"dur", 1000 * Milliseconds(event.end - event.start)},
-                      {"args", {{"backend", event.node.backend}, {"kernel", event.node.kernel}, {"fused", event.node.fused}}}});
+    events.push_back({{"name", event.node.name},
+                      {"cat", event.node.op},
+                      {"ph", "X"},
+                      {"pid", getpid()},
+                      {"tid", syscall(SYS_gettid)},
+                      {"ts", 1000 * Milliseconds(event.start - start)},
+                      {"dur", 1000 * Milliseconds(event.end - event.start)},
+                      {"args",
+                       {{"backend", event.node.backend},
+                        {"kernel", event.node.kernel},
+                        {"fused", event.node.fused}}}});
   };
   OrThrow(session.Run(feeds, {.observer = record}));
   return {{"traceEvents", events}};
@@ -102,25 +119,32 @@ ExitStatus Profile(const Arguments& arguments) {
     Count(event, event.node.op, ops);
     Count(event, event.node.name, nodes);
   }};
-  double runs = 0;
-  for (Progress progress("profiling", arguments.seconds); runs == 0 || progress.Continue(); ++runs) {
+  int64_t count = 0;
+  for (Progress progress("profiling", arguments.seconds); count == 0 || progress.Continue();
+       ++count) {
     OrThrow(session.Run(feeds, counting));
   }
+  const auto runs = static_cast<double>(count);
   if (!arguments.trace.empty()) {
     const std::string trace = Dump(TraceOneRun(session, feeds), -1);
-    InContext([&] { return absl::StrCat("cannot write '", arguments.trace, "'"); }, [&] { ReplaceFile(arguments.trace, trace); });
+    InContext([&] { return absl::StrCat("cannot write '", arguments.trace, "'"); },
+              [&] { ReplaceFile(arguments.trace, trace); });
   }
 
   const double onednn_share = ops.empty() ? 0 : TotalMs(ops, "onednn") / TotalMs(ops);
   if (arguments.json) {
-    Print({{"runs", std::llround(runs)}, {"total_ms", TotalMs(ops) / runs}, {"onednn_share", onednn_share},
-           {"ops", Rank(ops, runs)}, {"nodes", Rank(nodes, runs)}});
+    Print({{"runs", count},
+           {"total_ms", TotalMs(ops) / runs},
+           {"onednn_share", onednn_share},
+           {"ops", Rank(ops, runs)},
+           {"nodes", Rank(nodes, runs)}});
     return kSuccess;
   }
   PrintRanking("op", Rank(ops, runs), ops.size());
   PrintRanking("node", Rank(nodes, runs), kNodesShown);
-  std::cout << absl::StrFormat("%.3f ms in kernels, %.0f%% of it in oneDNN; the mean of %.0f runs\n", TotalMs(ops) / runs,
-                               100 * onednn_share, runs);
+  std::cout << absl::StrFormat(
+      "%.3f ms in kernels, %.0f%% of it in oneDNN; the mean of %.0f runs\n", TotalMs(ops) / runs,
+      100 * onednn_share, runs);
   return kSuccess;
 }
 

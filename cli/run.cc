@@ -20,16 +20,21 @@ constexpr size_t kValuesShown = 12;
 // Prints it for people too, unless JSON was asked for.
 Json Summarize(const std::string& name, const Tensor& tensor, bool quietly) {
   Json summary = {{"name", name}, {"dtype", Name(tensor.dtype())}, {"shape", tensor.shape()}};
-  std::string text = absl::StrCat(Printable(name), ": ", tensor.dtype(), Dims{tensor.shape()}, "\n");
+  std::string text =
+      absl::StrCat(Printable(name), ": ", tensor.dtype(), Dims{tensor.shape()}, "\n");
   if (const std::vector<double> values = ValuesAs<double>(tensor); !values.empty()) {
     const auto nan = std::ranges::find_if(values, [](double value) { return std::isnan(value); });
     const auto largest = nan != values.end() ? nan : std::ranges::max_element(values);
     const double least = nan != values.end() ? *nan : std::ranges::min(values);
-    const double mean = std::reduce(values.begin(), values.end()) / static_cast<double>(values.size());
-    summary.update({{"min", least}, {"max", *largest}, {"mean", mean}, {"argmax", largest - values.begin()}});
-    absl::StrAppendFormat(&text, "  values  %s%s\n  min %g, mean %g, max %g at index %d\n",
-                          absl::StrJoin(std::span(values).first(std::min(values.size(), kValuesShown)), " "),
-                          values.size() > kValuesShown ? " ..." : "", least, mean, *largest, largest - values.begin());
+    const double mean =
+        std::reduce(values.begin(), values.end()) / static_cast<double>(values.size());
+    summary.update(
+        {{"min", least}, {"max", *largest}, {"mean", mean}, {"argmax", largest - values.begin()}});
+    absl::StrAppendFormat(
+        &text, "  values  %s%s\n  min %g, mean %g, max %g at index %d\n",
+        absl::StrJoin(std::span(values).first(std::min(values.size(), kValuesShown)), " "),
+        values.size() > kValuesShown ? " ..." : "", least, mean, *largest,
+        largest - values.begin());
   }
   if (!quietly) std::cout << text;
   return summary;
@@ -41,14 +46,16 @@ ExitStatus Run(const Arguments& arguments) {
   const Session session = OrThrow(Session::Load(arguments.model, arguments.session));
   const std::vector<Tensor> results = OrThrow(session.Run(ReadInputs(session, arguments)));
   NamedTensors outputs;
-  for (size_t i = 0; i < results.size(); ++i) outputs.emplace_back(session.outputs()[i].name, results[i]);
+  for (size_t i = 0; i < results.size(); ++i)
+    outputs.emplace_back(session.outputs()[i].name, results[i]);
 
   if (!arguments.output.empty()) {
     OrThrow(SaveTensors(arguments.output, outputs));
     if (!arguments.json) return kSuccess;
   }
   Json summaries = Json::array();
-  for (const auto& [name, tensor] : outputs) summaries.push_back(Summarize(name, tensor, arguments.json));
+  for (const auto& [name, tensor] : outputs)
+    summaries.push_back(Summarize(name, tensor, arguments.json));
   if (arguments.json) Print({{"outputs", summaries}});
   return kSuccess;
 }

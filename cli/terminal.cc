@@ -56,9 +56,11 @@ Progress::~Progress() {
 }
 
 bool Progress::Continue() {
-  const double elapsed = std::chrono::duration<double>(std::chrono::steady_clock::now() - start_).count();
+  const double elapsed =
+      std::chrono::duration<double>(std::chrono::steady_clock::now() - start_).count();
   if (elapsed >= seconds_) return false;
-  if (const int percent = static_cast<int>(100 * elapsed / seconds_); on_terminal_ && percent != shown_percent_) {
+  if (const int percent = static_cast<int>(100 * elapsed / seconds_);
+      on_terminal_ && percent != shown_percent_) {
     shown_percent_ = percent;
     std::cerr << absl::StrFormat("\r%s %d%%", activity_, percent);
   }

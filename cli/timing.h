@@ -11,7 +11,9 @@ namespace sluice::cli {
 
 using Clock = std::chrono::steady_clock;
 
-inline double Milliseconds(Clock::duration duration) { return std::chrono::duration<double, std::milli>(duration).count(); }
+inline double Milliseconds(Clock::duration duration) {
+  return std::chrono::duration<double, std::milli>(duration).count();
+}
 
 template <class Body>
 double TimeMs(const Body& body) {

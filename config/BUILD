@@ -2,7 +2,7 @@ load("@rules_cc//cc:defs.bzl", "cc_library", "cc_test")
 load(":feature.bzl", "feature_targets")
 load(":onednn.bzl", "ONEDNN")
 
-feature_targets(ONEDNN)
+feature_targets(feature = ONEDNN)
 
 cc_library(
     name = "feature",

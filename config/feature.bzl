@@ -13,7 +13,7 @@
     )
 
     # BUILD
-    feature_targets(FAST_MATH)
+    feature_targets(feature = FAST_MATH)
     gated_library(name = "approximations", feature = FAST_MATH, srcs = ["approximations.cc"])
 
 docs/gating.md walks through it; matrix.bzl has the test rules.

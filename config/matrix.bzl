@@ -10,7 +10,21 @@ load("@rules_cc//cc:defs.bzl", "cc_binary")
 load("//config/private:cell.bzl", "cell_test")
 load("//config/private:labels.bzl", "INCOMPATIBLE", "derived", "flag_is")
 
-_TEST_ATTRIBUTES = ["args", "env", "flaky", "only", "shard_count", "size", "tags", "target_compatible_with", "timeout", "visibility"]
+_TEST_ATTRIBUTES = [
+    "args",
+    "data",
+    "env",
+    "env_inherit",
+    "flaky",
+    "local",
+    "only",
+    "shard_count",
+    "size",
+    "tags",
+    "target_compatible_with",
+    "timeout",
+    "visibility",
+]
 
 def matrix_test(name, feature, deps = [], **kwargs):
     """A GoogleTest program in every cell. It brings a main() that checks the cell it is in.
@@ -45,7 +59,7 @@ def matrix_binary_test(name, feature, binary, only = None, env = {}, tags = [], 
       env: more environment variables.
       tags: given to the suite and to each cell.
       target_compatible_with: constraints on each cell.
-      **kwargs: common test attributes, such as size.
+      **kwargs: common test attributes, such as size and data.
     """
     if feature.switch in env:
         fail("%s: each cell sets %s itself; use `only` to choose cells" % (name, feature.switch))

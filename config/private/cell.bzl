@@ -15,9 +15,15 @@ def _cell_test_impl(ctx):
     binary = ctx.attr.binary[0][DefaultInfo]
     executable = ctx.actions.declare_file(ctx.label.name)
     ctx.actions.symlink(output = executable, target_file = binary.files_to_run.executable, is_executable = True)
+    runfiles = ctx.runfiles(ctx.files.data).merge_all(
+        [binary.default_runfiles] + [data[DefaultInfo].default_runfiles for data in ctx.attr.data],
+    )
     return [
-        DefaultInfo(executable = executable, runfiles = binary.default_runfiles),
-        RunEnvironmentInfo(environment = ctx.attr.env),
+        DefaultInfo(executable = executable, runfiles = runfiles),
+        RunEnvironmentInfo(
+            environment = {name: ctx.expand_location(value, ctx.attr.data) for name, value in ctx.attr.env.items()},
+            inherited_environment = ctx.attr.env_inherit,
+        ),
     ]
 
 cell_test = rule(
@@ -25,7 +31,9 @@ cell_test = rule(
     test = True,
     attrs = {
         "binary": attr.label(mandatory = True, executable = True, cfg = _enter_cell),
+        "data": attr.label_list(allow_files = True, cfg = _enter_cell),
         "env": attr.string_dict(),
+        "env_inherit": attr.string_list(),
         "flag": attr.string(mandatory = True),
         "variant": attr.string(mandatory = True),
     },

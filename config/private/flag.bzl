@@ -8,7 +8,7 @@ def _choice_flag_impl(ctx):
     value = ctx.build_setting_value
     if ctx.attr.choices and value not in ctx.attr.choices:
         fail("--%s=%s is not valid: expected one of %s" % (
-            str(ctx.label).removeprefix("@@").removeprefix("@"),
+            ("@" if ctx.label.workspace_name else "") + str(ctx.label).lstrip("@"),
             value,
             ", ".join(ctx.attr.choices),
         ))

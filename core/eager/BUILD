@@ -1,4 +1,5 @@
 load("@rules_cc//cc:defs.bzl", "cc_library")
+load("//config:onednn.bzl", "onednn_test")
 
 cc_library(
     name = "eager",
@@ -18,5 +19,33 @@ cc_library(
     deps = [
         "//core/plan:report",
         "//core/tensor",
+    ],
+)
+
+# The switch plays no part here, so one cell for each threading runtime is enough.
+onednn_test(
+    name = "eager_test",
+    srcs = [
+        "eager_test.cc",
+        "strided_test.cc",
+    ],
+    only = [
+        "mkl.off",
+        "mkl_threadpool.off",
+    ],
+    deps = [
+        ":eager",
+        "//core/simd",
+        "//tests/support",
+    ],
+)
+
+onednn_test(
+    name = "kernels_test",
+    size = "small",
+    srcs = ["kernels_test.cc"],
+    deps = [
+        ":eager",
+        "//tests/support",
     ],
 )

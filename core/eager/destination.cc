@@ -8,19 +8,22 @@ namespace sluice::eager {
 
 Tensor Destination(const Output& output, Layout preferred) {
   if (!output.into) {
-    return output.contiguous ? NewTensor(preferred.dtype, std::move(preferred.shape)) : NewTensor(std::move(preferred));
+    return output.contiguous ? NewTensor(preferred.dtype, std::move(preferred.shape))
+                             : NewTensor(std::move(preferred));
   }
   const Tensor& into = *output.into;
-  Require(into.dtype() == preferred.dtype && into.shape() == preferred.shape, "the output is ", into.dtype(),
-          Dims{into.shape()}, ": expected ", preferred.dtype, Dims{preferred.shape});
-  Require(!MayOverlapItself(into.layout()), "the output overlaps itself: its shape is ", Dims{into.shape()},
-          " and its strides are ", Dims{into.strides()});
-  Require(!output.contiguous || into.is_contiguous(), "a contiguous result was asked for, but the output is not");
+  Require(into.dtype() == preferred.dtype && into.shape() == preferred.shape, "the output is ",
+          into.dtype(), Dims{into.shape()}, ": expected ", preferred.dtype, Dims{preferred.shape});
+  Require(!MayOverlapItself(into.layout()), "the output overlaps itself: its shape is ",
+          Dims{into.shape()}, " and its strides are ", Dims{into.strides()});
+  Require(!output.contiguous || into.is_contiguous(),
+          "a contiguous result was asked for, but the output is not");
   return into;
 }
 
 void Compute(const Cost& cost, absl::FunctionRef<void(Team&)> work) {
-  OrThrow(OrThrow(ThreadShare::Create({})).Run([&](Team& team) { return Catching([&] { work(team); }); }, {.work = cost}));
+  OrThrow(OrThrow(ThreadShare::Create({}))
+              .Run([&](Team& team) { return Catching([&] { work(team); }); }, {.work = cost}));
 }
 
 }  // namespace sluice::eager

@@ -55,7 +55,8 @@ Result Cast(const Tensor& x, DType dtype, const Output& output = {});
 
 // Elementwise functions. docs/eager.md lists them all, with their types and error bounds.
 
-Result Apply(std::string_view function, const std::vector<const Tensor*>& operands, const Output& output = {});
+Result Apply(std::string_view function, const std::vector<const Tensor*>& operands,
+             const Output& output = {});
 
 // Lets a function be called by its name: eager::Add(a, b).
 template <class... Operands>
@@ -68,16 +69,17 @@ struct Function {
 };
 
 // NOLINTBEGIN(readability-identifier-naming): they are called as functions.
-inline constexpr Function<Tensor> Neg{"Neg"}, Abs{"Abs"}, Sign{"Sign"}, Floor{"Floor"}, Ceil{"Ceil"},
-    Round{"Round"}, Sqrt{"Sqrt"}, Reciprocal{"Reciprocal"}, Not{"Not"}, IsNaN{"IsNaN"}, IsInf{"IsInf"},
-    Exp{"Exp"}, Expm1{"Expm1"}, Log{"Log"}, Log1p{"Log1p"}, Sin{"Sin"}, Cos{"Cos"}, Tan{"Tan"},
-    Asin{"Asin"}, Acos{"Acos"}, Atan{"Atan"}, Sinh{"Sinh"}, Cosh{"Cosh"}, Tanh{"Tanh"}, Asinh{"Asinh"},
-    Acosh{"Acosh"}, Atanh{"Atanh"}, Erf{"Erf"}, Relu{"Relu"}, Sigmoid{"Sigmoid"}, Gelu{"Gelu"},
-    Softplus{"Softplus"};
-inline constexpr Function<Tensor, Tensor> Add{"Add"}, Sub{"Sub"}, Mul{"Mul"}, Div{"Div"}, Mod{"Mod"},
-    Fmod{"Fmod"}, Pow{"Pow"}, Minimum{"Min"}, Maximum{"Max"}, Equal{"Equal"}, NotEqual{"NotEqual"},
-    Less{"Less"}, LessOrEqual{"LessOrEqual"}, Greater{"Greater"}, GreaterOrEqual{"GreaterOrEqual"},
-    And{"And"}, Or{"Or"}, Xor{"Xor"}, ShiftLeft{"ShiftLeft"}, ShiftRight{"ShiftRight"};
+inline constexpr Function<Tensor> Neg{"Neg"}, Abs{"Abs"}, Sign{"Sign"}, Floor{"Floor"},
+    Ceil{"Ceil"}, Round{"Round"}, Sqrt{"Sqrt"}, Reciprocal{"Reciprocal"}, Not{"Not"},
+    IsNaN{"IsNaN"}, IsInf{"IsInf"}, Exp{"Exp"}, Expm1{"Expm1"}, Log{"Log"}, Log1p{"Log1p"},
+    Sin{"Sin"}, Cos{"Cos"}, Tan{"Tan"}, Asin{"Asin"}, Acos{"Acos"}, Atan{"Atan"}, Sinh{"Sinh"},
+    Cosh{"Cosh"}, Tanh{"Tanh"}, Asinh{"Asinh"}, Acosh{"Acosh"}, Atanh{"Atanh"}, Erf{"Erf"},
+    Relu{"Relu"}, Sigmoid{"Sigmoid"}, Gelu{"Gelu"}, Softplus{"Softplus"};
+inline constexpr Function<Tensor, Tensor> Add{"Add"}, Sub{"Sub"}, Mul{"Mul"}, Div{"Div"},
+    Mod{"Mod"}, Fmod{"Fmod"}, Pow{"Pow"}, Minimum{"Min"}, Maximum{"Max"}, Equal{"Equal"},
+    NotEqual{"NotEqual"}, Less{"Less"}, LessOrEqual{"LessOrEqual"}, Greater{"Greater"},
+    GreaterOrEqual{"GreaterOrEqual"}, And{"And"}, Or{"Or"}, Xor{"Xor"}, ShiftLeft{"ShiftLeft"},
+    ShiftRight{"ShiftRight"};
 inline constexpr Function<Tensor, Tensor, Tensor> Where{"Where"}, Clip{"Clip"};
 // NOLINTEND(readability-identifier-naming)
 
@@ -103,11 +105,12 @@ Result Max(const Tensor& x, const Axes& over = {}, const Output& output = {});
 Result ArgMin(const Tensor& x, const Axes& over = {}, const Output& output = {});
 Result ArgMax(const Tensor& x, const Axes& over = {}, const Output& output = {});
 
-// These go through the same registry and switch as a model's nodes, and return contiguous tensors.
+// These go through the same registry and switch as a model's nodes.
 
 struct KernelOptions {
   std::optional<bool> onednn;  // Unset: ENABLE_ONEDNN_OPTS, then the variant's default.
   Placement placement = Placement::kAuto;
+  Output output;
   Observer observer;  // Tells which kernel ran, and why.
 };
 
@@ -122,7 +125,8 @@ struct ConvParameters {
   int64_t groups = 1;
 };
 
-Result Conv(const Tensor& x, const Tensor& weights, const std::optional<Tensor>& bias = std::nullopt,
-            const ConvParameters& parameters = {}, const KernelOptions& options = {});
+Result Conv(const Tensor& x, const Tensor& weights,
+            const std::optional<Tensor>& bias = std::nullopt, const ConvParameters& parameters = {},
+            const KernelOptions& options = {});
 
 }  // namespace sluice::eager

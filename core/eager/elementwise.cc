@@ -12,17 +12,20 @@ namespace {
 
 // Each element is read before it is written, so an output may be exactly an input.
 bool Clobbers(const Tensor& target, const Tensor& input, const Layout& broadcast) {
-  const bool coincide = target.data() == input.data() && SizeOf(target.dtype()) == SizeOf(input.dtype()) &&
+  const bool coincide = target.data() == input.data() &&
+                        SizeOf(target.dtype()) == SizeOf(input.dtype()) &&
                         SameOffsets(target.layout(), broadcast);
   return !coincide && MayShareMemory(target, input);
 }
 
-Tensor Evaluate(const Formula& formula, const std::vector<const Tensor*>& operands, const Shape& shape,
-                const Output& output) {
+Tensor Evaluate(const Formula& formula, const std::vector<const Tensor*>& operands,
+                const Shape& shape, const Output& output) {
   CheckShape(shape);
   std::vector<Layout> layouts(1 + operands.size());
-  for (size_t i = 0; i < operands.size(); ++i) layouts[i + 1] = Broadcast(operands[i]->layout(), shape);
-  Tensor target = Destination(output, LayoutLike(formula.result_type(), std::span(layouts).subspan(1)));
+  for (size_t i = 0; i < operands.size(); ++i)
+    layouts[i + 1] = Broadcast(operands[i]->layout(), shape);
+  Tensor target =
+      Destination(output, LayoutLike(formula.result_type(), std::span(layouts).subspan(1)));
   layouts[0] = target.layout();
 
   std::vector<Tensor> copies;
@@ -54,7 +57,8 @@ Result Expand(const Tensor& x, const Shape& shape) {
 
 Result Slice(const Tensor& x, int64_t axis, const Range& range) {
   return Catching([&] {
-    const int64_t beyond = range.step > 0 ? std::numeric_limits<int64_t>::max() : -std::numeric_limits<int64_t>::max();
+    const int64_t beyond =
+        range.step > 0 ? std::numeric_limits<int64_t>::max() : -std::numeric_limits<int64_t>::max();
     View view = {x.layout()};
     SliceAxis(view, axis, range.start.value_or(-beyond), range.stop.value_or(beyond), range.step);
     return ViewOf(x, std::move(view));
@@ -64,7 +68,8 @@ Result Slice(const Tensor& x, int64_t axis, const Range& range) {
 Result Reshape(const Tensor& x, const Shape& shape) {
   return Catching([&] {
     const Shape resolved = ResolveShape(shape, x.size());
-    if (std::optional<Layout> layout = Reshaped(x.layout(), resolved)) return ViewOf(x, {*std::move(layout)});
+    if (std::optional<Layout> layout = Reshaped(x.layout(), resolved))
+      return ViewOf(x, {*std::move(layout)});
     return ViewOf(OrThrow(Copy(x, {.contiguous = true})), {Contiguous(x.dtype(), resolved)});
   });
 }
@@ -79,7 +84,8 @@ Result Cast(const Tensor& x, DType dtype, const Output& output) {
   });
 }
 
-Result Apply(std::string_view function, const std::vector<const Tensor*>& operands, const Output& output) {
+Result Apply(std::string_view function, const std::vector<const Tensor*>& operands,
+             const Output& output) {
   return Catching([&] {
     std::vector<DType> dtypes;
     Shape shape;

@@ -57,7 +57,7 @@ DenseLoop VisitAny(DType dtype, const Body& body) {
 }  // namespace
 
 TypedFunction ScalarCast(DType from, DType to) {
-  // Any byte but 0 is true, and reading such a byte as a C++ bool would be undefined.
+  // A bool is the byte 0 or 1, so the loops from uint8 serve it too.
   return {VisitAny(from == DType::kBool ? DType::kUint8 : from, [to]<class From>(From) {
     return VisitAny(to, []<class To>(To) -> DenseLoop { return &CastLoop<From, To>; });
   })};

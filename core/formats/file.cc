@@ -62,7 +62,7 @@ void ReplaceFile(const std::filesystem::path& path, std::string_view contents) {
       in_place ? path : fs::path(absl::StrCat(target.string(), ".", getpid(), ".partial"));
 
   std::ofstream file(written, std::ios::binary);
-  file.write(contents.data(), std::ssize(contents));
+  file << contents;
   file.close();
   error = file ? std::error_code() : std::error_code(errno, std::generic_category());
   if (!in_place) {

@@ -91,7 +91,12 @@ void FoldBatchNorm(Graph& graph, Team& team) {
     const std::optional<Affine> affine = AffineOf(graph, *conv, norm, weights->shape()[0]);
     if (!affine) continue;
 
-    conv->inputs = {conv->inputs[0], AddConstant(graph, Scaled(*weights, affine->scale, team)),
+    const Tensor scaled = Scaled(*weights, affine->scale, team);
+    if (!std::ranges::all_of(scaled.values<float>(),
+                             [](float weight) { return std::isfinite(weight); }))
+      continue;
+
+    conv->inputs = {conv->inputs[0], AddConstant(graph, scaled),
                     AddConstant(graph, VectorOf(affine->shift))};
     conv->outputs = std::exchange(norm.outputs, {});
     if (--readers[old_weights] == 0) graph.values[old_weights].constant.reset();

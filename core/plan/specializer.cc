@@ -150,7 +150,11 @@ std::vector<ValueId> Specializer::AddOperation(const OpRow& row, const Op& op,
                          .inputs = std::move(inputs),
                          .analysis = row.rule(op)};
   Analysis& analysis = operation.analysis;
-  for (const TensorType& output : analysis.outputs) CheckShape(output.shape);
+  for (const TensorType& output : analysis.outputs) {
+    CheckShape(output.shape);
+    // For a view too: it takes no memory, but whatever reads it would take for ever.
+    CheckAllocation(BytesOf(output.dtype, output.shape));
+  }
 
   std::vector<ValueId> results;
   const auto is_known = [&](ValueId input) { return input == kAbsent || operand(input).constant; };

@@ -75,8 +75,8 @@ class Op {
   }
 
   template <class T>
-  T Get(std::string_view attribute, T fallback) const {
-    return Has(attribute) ? Get<T>(attribute) : std::move(fallback);
+  T Get(std::string_view attribute, const T& fallback) const {
+    return Has(attribute) ? Get<T>(attribute) : fallback;
   }
 
   int64_t Int(std::string_view attribute, int64_t fallback) const {

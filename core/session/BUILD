@@ -45,7 +45,15 @@ cc_library(
     name = "info",
     srcs = ["info.cc"],
     hdrs = ["info.h"],
-    implementation_deps = ["//config:onednn", "//core/simd", "//kernels"],
+    implementation_deps = [
+        "//config:onednn",
+        "//core/simd",
+        "//kernels",
+    ],
     visibility = ["//visibility:public"],
-    deps = ["//config:feature", "//core/tensor", "//core/threading"],
+    deps = [
+        "//config:feature",
+        "//core/tensor",
+        "//core/threading",
+    ],
 )

@@ -17,10 +17,10 @@ absl::StatusOr<RuntimeInfo> GetRuntimeInfo(std::optional<bool> onednn) {
 
 absl::StatusOr<std::vector<OpInfo>> ListOps(std::optional<bool> onednn) {
   return Catching([&] {
-    const Registry& registry = BuiltinRegistry(OrThrow(ResolveSwitch(OneDnnFeature(), onednn)).enabled);
+    const Registry& registry =
+        BuiltinRegistry(OrThrow(ResolveSwitch(OneDnnFeature(), onednn)).enabled);
     std::vector<OpInfo> ops;
     for (const auto& [name, row] : registry.rows()) {
-      
       ops.push_back({std::string(name), row.types.members(), {"stock"}});
       const OpRow* worker = row.computed_by.empty() ? &row : registry.Find(row.computed_by);
       if (worker->onednn) ops.back().backends.emplace_back("onednn");

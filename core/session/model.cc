@@ -70,6 +70,7 @@ Model::Model(absl::FunctionRef<Graph()> read, const SessionOptions& options, boo
 }
 
 std::vector<Tensor> Model::Run(const Feeds& feeds, const RunOptions& options) {
+  OrThrow(threads_.CheckUsable());
   const Signature::Bound inputs = signature_.Bind(feeds);
   const Executor& executor = ExecutorFor(inputs.overridden, options.limits);
 
@@ -138,14 +139,13 @@ std::unique_ptr<Executor> Model::MakeExecutor(Graph graph,
 const Executor& Model::ExecutorFor(const std::vector<std::string>& overridden,
                                    const RunLimits& limits) {
   if (overridden.empty()) return *executor_;
-  const Executor* found = nullptr;
-  Compute({.one_thread = true, .limits = limits}, [&](Team& team) {
-    const std::scoped_lock lock(mutex_);
-    std::unique_ptr<Executor>& executor = overriding_[overridden];
-    if (!executor) executor = MakeExecutor(unfolded_, overridden, team);
-    found = executor.get();
-  });
-  return *found;
+  if (const std::scoped_lock lock(mutex_); overriding_.contains(overridden))
+    return *overriding_[overridden];
+  std::unique_ptr<Executor> made;
+  Compute({.one_thread = true, .limits = limits},
+          [&](Team& team) { made = MakeExecutor(unfolded_, overridden, team); });
+  const std::scoped_lock lock(mutex_);
+  return *overriding_.try_emplace(overridden, std::move(made)).first->second;
 }
 
 Workspace Model::TakeWorkspace() {

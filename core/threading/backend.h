@@ -36,7 +36,8 @@ class Backend {
                             absl::FunctionRef<void(Team&)> lead) = 0;
 
   // In the child of a fork(), where our threads are gone and our locks may be held for ever, this
-  // object is abandoned and never destroyed. Returns the one that takes its place.
+  // object is abandoned and never destroyed. Returns the one that takes its place, whose threads
+  // keep the affinity that they start with, since a child is often pinned to cores of its own.
   virtual std::unique_ptr<Backend> ReplaceAfterFork() = 0;
 
   static void Configure(Team& team, const Team::Settings& settings) { team.Configure(settings); }

@@ -39,7 +39,7 @@ class OpenMpBackend final : public Backend {
 
   std::unique_ptr<Backend> ReplaceAfterFork() override {
     forked_after_regions = opened_regions.load();
-    return std::make_unique<OpenMpBackend>(spin_, cpus_);
+    return std::make_unique<OpenMpBackend>(spin_, std::vector<int>());
   }
 
  private:

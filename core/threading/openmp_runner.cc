@@ -3,9 +3,11 @@
 #include <omp.h>
 #include <pthread.h>
 
+#include <cstdio>
 #include <latch>
 #include <system_error>
 
+#include "absl/status/status_macros.h"
 #include "absl/strings/str_cat.h"
 #include "core/threading/openmp_width.h"
 #include "core/threading/thread_state.h"
@@ -15,17 +17,45 @@ namespace {
 
 // OpenMP aborts the process when it cannot start a thread, so find out beforehand.
 absl::Status CheckThreadsCanStart(int count) {
+  pthread_attr_t attributes;
+  pthread_attr_init(&attributes);
+  pthread_attr_setstacksize(&attributes, kmp_get_stacksize_s());
   std::latch all_tried(1);
-  std::vector<std::jthread> threads;
-  threads.reserve(count);
-  absl::Status status;
-  try {
-    while (std::ssize(threads) < count) threads.emplace_back([&] { all_tried.wait(); });
-  } catch (const std::system_error& error) {
-    status = absl::ResourceExhaustedError(absl::StrCat("cannot start a thread: ", error.what()));
+  const auto wait = [](void* latch) -> void* {
+    static_cast<std::latch*>(latch)->wait();
+    return nullptr;
+  };
+  std::vector<pthread_t> threads(count);
+  int started = 0;
+  int error = 0;
+  for (; started < count; ++started) {
+    error = pthread_create(&threads[started], &attributes, wait, &all_tried);
+    if (error != 0) break;
   }
   all_tried.count_down();
-  return status;
+  for (int i = 0; i < started; ++i) pthread_join(threads[i], nullptr);
+  pthread_attr_destroy(&attributes);
+  if (error == 0) return absl::OkStatus();
+  return absl::ResourceExhaustedError(
+      absl::StrCat("cannot start a thread: ", std::generic_category().message(error)));
+}
+
+// OMP_THREAD_LIMIT and the like may give a region fewer threads than it asks for, and oneDNN
+// would then leave the missing threads' shares uncomputed.
+int ThreadsGiven(int asked) {
+  int given = 1;
+#pragma omp parallel num_threads(asked)
+  if (omp_get_thread_num() == 0) given = omp_get_num_threads();
+  return given;
+}
+
+void WarnIfSpinningIsForced() {
+  static std::atomic_flag warned;
+  kmp_set_blocktime(0);
+  if (kmp_get_blocktime() == 0 || warned.test_and_set()) return;
+  std::fputs(
+      "sluice: warning: OMP_WAIT_POLICY or KMP_BLOCKTIME makes idle threads spin without end\n",
+      stderr);
 }
 
 // A team takes up a new block time at its next region.
@@ -63,6 +93,7 @@ void OpenMpRunner::Fork(int threads, absl::FunctionRef<void(int)> work) {
 void OpenMpRunner::Serve(const std::stop_token& stop) {
   ExchangeOpenMpWidth(1);
   omp_set_dynamic(0);
+  WarnIfSpinningIsForced();
   const auto has_job = [&] { return job_ != nullptr; };
   std::unique_lock lock(mutex_);
   while (posted_.wait(lock, stop, has_job)) {
@@ -78,15 +109,15 @@ void OpenMpRunner::Serve(const std::stop_token& stop) {
 }
 
 absl::Status OpenMpRunner::Execute(const Job& job) {
-  if (job.settings.width > team_size_) {
-    if (absl::Status status = CheckThreadsCanStart(job.settings.width - team_size_); !status.ok()) {
-      return status;
-    }
-  }
-  team_size_ = job.settings.width;
-  omp_set_num_threads(team_size_);
   kmp_set_blocktime(static_cast<int>(std::chrono::ceil<std::chrono::milliseconds>(spin_).count()));
-  Configure(job.settings);
+  Settings settings = job.settings;
+  if (settings.width > team_size_) {
+    ABSL_RETURN_IF_ERROR(CheckThreadsCanStart(settings.width - team_size_));
+    settings.width = ThreadsGiven(settings.width);
+  }
+  team_size_ = settings.width;
+  omp_set_num_threads(team_size_);
+  Configure(settings);
   job.lead(*this);
   return absl::OkStatus();
 }

@@ -28,7 +28,7 @@ class PoolBackend final : public Backend {
   }
 
   std::unique_ptr<Backend> ReplaceAfterFork() override {
-    return std::make_unique<PoolBackend>(settings_, cpus_, host_pool_);
+    return std::make_unique<PoolBackend>(settings_, std::vector<int>(), host_pool_);
   }
 
  private:

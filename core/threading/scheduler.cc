@@ -62,6 +62,7 @@ void Scheduler::Grant(int returning_callers) {
 }
 
 void Scheduler::AfterForkInChild() {
+  if (!running_.empty()) forked_during_a_run_ = true;
   running_.clear();
   waiting_.clear();
   backend_ = backend_.release()->ReplaceAfterFork();

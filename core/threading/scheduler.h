@@ -38,11 +38,15 @@ class Scheduler {
   void AfterForkInParent() { mutex_.unlock(); }
   void AfterForkInChild();
 
+  // Then a session's locks, or oneDNN's, may be held by a thread that this process does not have.
+  bool forked_during_a_run() const { return forked_during_a_run_; }
+
  private:
   void Grant(int returning_callers);
 
   const ThreadSettings settings_;
   std::unique_ptr<Backend> backend_;
+  bool forked_during_a_run_ = false;
   std::mutex mutex_;
   std::vector<Lease*> running_;
   std::vector<Lease*> waiting_;  // In order of arrival.

@@ -52,7 +52,8 @@ absl::StatusOr<Duration> ResolveDuration(std::optional<Duration> option, std::st
 std::optional<int> OpenMpThreads() {
   const std::string_view text = Variable("OMP_NUM_THREADS");
   if (text.empty()) return std::nullopt;
-  const absl::StatusOr<int> first = ParseThreadCount("OMP_NUM_THREADS", text.substr(0, text.find(',')));
+  const absl::StatusOr<int> first =
+      ParseThreadCount("OMP_NUM_THREADS", text.substr(0, text.find(',')));
   if (first.ok()) return *first;
 
   static std::atomic_flag warned;

@@ -19,7 +19,8 @@ class Settings : public testing::Test {
  protected:
   void SetUp() override {
     fs::remove_all(root_);
-    for (const char* name : {"SLUICE_NUM_THREADS", "OMP_NUM_THREADS", "SLUICE_SPIN_US"}) unsetenv(name);
+    for (const char* name : {"SLUICE_NUM_THREADS", "OMP_NUM_THREADS", "SLUICE_SPIN_US"})
+      unsetenv(name);
     std::iota(cpus_.begin(), cpus_.end(), 0);
   }
 
@@ -30,10 +31,13 @@ class Settings : public testing::Test {
 
   void JoinV2(const std::string& group, const std::string& mounted = "/") {
     Write("proc/self/cgroup", "0::" + group);
-    Write("proc/self/mountinfo", "30 23 0:26 " + mounted + " /sys/fs/cgroup rw shared:4 - cgroup2 cgroup2 rw");
+    Write("proc/self/mountinfo",
+          "30 23 0:26 " + mounted + " /sys/fs/cgroup rw shared:4 - cgroup2 cgroup2 rw");
   }
 
-  absl::StatusOr<ThreadSettings> Resolve(const ThreadOptions& options = {}) { return ResolveThreadSettings(options, cpus_, root_); }
+  absl::StatusOr<ThreadSettings> Resolve(const ThreadOptions& options = {}) {
+    return ResolveThreadSettings(options, cpus_, root_);
+  }
   int Budget() { return Resolve().value().budget; }
 
   fs::path root_ = fs::path(testing::TempDir()) / "machine";
@@ -43,7 +47,8 @@ class Settings : public testing::Test {
 TEST_F(Settings, WithNoCgroupTheCoresDecide) {
   EXPECT_EQ(Budget(), 16);
   for (int cpu = 0; cpu < 16; ++cpu) {
-    Write(absl::StrCat("sys/devices/system/cpu/cpu", cpu, "/topology/thread_siblings_list"), absl::StrCat(cpu % 8, ",", cpu % 8 + 8));
+    Write(absl::StrCat("sys/devices/system/cpu/cpu", cpu, "/topology/thread_siblings_list"),
+          absl::StrCat(cpu % 8, ",", cpu % 8 + 8));
   }
   EXPECT_EQ(Budget(), 8);
   cpus_ = {0, 8, 1};
@@ -52,7 +57,12 @@ TEST_F(Settings, WithNoCgroupTheCoresDecide) {
 
 TEST_F(Settings, ReadsAV2Quota) {
   JoinV2("/");
-  for (const auto& [limit, budget] : {std::pair("200000 100000", 2), {"50000 100000", 1}, {"max 100000", 16}, {"250000 100000", 2}, {"garbage", 16}, {"1 0", 16}}) {
+  for (const auto& [limit, budget] : {std::pair("200000 100000", 2),
+                                      {"50000 100000", 1},
+                                      {"max 100000", 16},
+                                      {"250000 100000", 2},
+                                      {"garbage", 16},
+                                      {"1 0", 16}}) {
     Write("sys/fs/cgroup/cpu.max", limit);
     EXPECT_EQ(Budget(), budget) << limit;
   }
@@ -71,7 +81,8 @@ TEST_F(Settings, AParentsQuotaBindsItsChildren) {
 
 TEST_F(Settings, ReadsAV1Quota) {
   Write("proc/self/cgroup", "5:cpuset:/other\n4:cpu,cpuacct:/docker/box");
-  Write("proc/self/mountinfo", "31 25 0:27 /docker /sys/fs/cgroup/cpu,cpuacct rw - cgroup cgroup rw,cpu,cpuacct");
+  Write("proc/self/mountinfo",
+        "31 25 0:27 /docker /sys/fs/cgroup/cpu,cpuacct rw - cgroup cgroup rw,cpu,cpuacct");
   Write("sys/fs/cgroup/cpu,cpuacct/box/cpu.cfs_period_us", "100000");
   Write("sys/fs/cgroup/cpu,cpuacct/box/cpu.cfs_quota_us", "-1");
   EXPECT_EQ(Budget(), 16);
@@ -94,13 +105,15 @@ TEST_F(Settings, AnUnusableOpenMpCountWarnsOnce) {
   testing::internal::CaptureStderr();
   EXPECT_EQ(Budget() + Budget(), 32);
   EXPECT_EQ(testing::internal::GetCapturedStderr(),
-            "sluice: warning: OMP_NUM_THREADS is 'all': expected a whole number from 1 to 1024; ignoring it\n");
+            "sluice: warning: OMP_NUM_THREADS is 'all': expected a whole number from 1 to 1024; "
+            "ignoring it\n");
 }
 
 TEST_F(Settings, ABadValueOfOursIsAnErrorThatNamesIt) {
   for (const char* text : {"0", "-1", "100000", "99999999999999999999", "two", "2.5"}) {
     setenv("SLUICE_NUM_THREADS", text, 1);
-    EXPECT_THAT(Resolve().status().message(), AllOf(HasSubstr("SLUICE_NUM_THREADS"), HasSubstr(text)));
+    EXPECT_THAT(Resolve().status().message(),
+                AllOf(HasSubstr("SLUICE_NUM_THREADS"), HasSubstr(text)));
   }
   EXPECT_THAT(Resolve({.budget = 0}).status().message(), HasSubstr("budget is '0'"));
   setenv("SLUICE_SPIN_US", "-5", 1);

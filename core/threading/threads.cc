@@ -115,6 +115,12 @@ absl::StatusOr<ThreadShare> ThreadShare::Create(const Options& options) {
   return share;
 }
 
+absl::Status ThreadShare::CheckUsable() const {
+  if (!scheduler_->forked_during_a_run()) return absl::OkStatus();
+  return absl::FailedPreconditionError(
+      "this process was forked in the middle of a run: fork while none is in progress");
+}
+
 int ThreadShare::WidthFor(const Cost& work) const {
   const int worth =
       ThreadsWorth(work.nanoseconds(), scheduler_->settings().parallel_threshold, max_threads_);
@@ -124,8 +130,9 @@ int ThreadShare::WidthFor(const Cost& work) const {
 
 absl::Status ThreadShare::Run(absl::FunctionRef<absl::Status(Team&)> work,
                               const Request& request) const {
-  absl::Status result = request.limits.Check();
-  if (!result.ok()) return result;
+  ABSL_RETURN_IF_ERROR(CheckUsable());
+  ABSL_RETURN_IF_ERROR(request.limits.Check());
+  absl::Status result;
   const auto lead = [&](Team& team) {
     const ScopedRole role(Role::kLeader);
     const ScopedFloatMode float_mode(flush_denormals_);

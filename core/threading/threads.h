@@ -94,17 +94,19 @@ class ThreadShare {
 
   int max_threads() const { return max_threads_; }
 
-  // The width that `work` is given when nothing else is running.
-  int WidthFor(const Cost& work) const;
+  // Fails in the child of a fork() that came in the middle of a run.
+  absl::Status CheckUsable() const;
 
   // Waits its turn for at least one thread, and calls `work` with the team. In the mkl variant,
   // a team wider than 1 is led by another thread. An exception becomes a status. Called from
-  // inside such work, it runs at once on that thread alone.
+  // inside such work, it runs at once on that thread alone, under the outer share's cap.
   absl::Status Run(absl::FunctionRef<absl::Status(Team&)> work, const Request& request) const;
   absl::Status Run(absl::FunctionRef<absl::Status(Team&)> work) const { return Run(work, {}); }
 
  private:
   ThreadShare() = default;
+
+  int WidthFor(const Cost& work) const;
 
   std::shared_ptr<Scheduler> scheduler_;
   uint64_t id_ = 0;

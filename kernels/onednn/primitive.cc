@@ -8,8 +8,10 @@ namespace {
 constexpr double kCallOverheadNs = 900;
 constexpr int64_t kGeneratedCodeBytes = 128 << 10;
 
-std::string FormatOf(const Descriptor& descriptor) {
-  return absl::StrCat("onednn", Dims{descriptor.get_padded_dims()}, Dims{descriptor.get_strides()},
+// Names the view as well as the target, since nodes may read one weight in different ways.
+std::string FormatOf(const Layout& plain, const Descriptor& descriptor) {
+  return absl::StrCat(Dims{plain.shape}, Dims{plain.strides}, " for oneDNN as ",
+                      Dims{descriptor.get_padded_dims()}, Dims{descriptor.get_strides()},
                       Dims{descriptor.get_inner_blks()}, Dims{descriptor.get_inner_idxs()});
 }
 
@@ -46,7 +48,8 @@ std::shared_ptr<const std::byte> PackWeights(KernelBuilder& builder, int input, 
     dnnl::memory to(chosen, OneDnnEngine(), packed);
     dnnl::reorder(from, to).execute(threads.stream(), from, to);
   };
-  return builder.Packed(input, FormatOf(chosen), static_cast<int64_t>(chosen.get_size()), pack);
+  return builder.Packed(input, FormatOf(plain, chosen), static_cast<int64_t>(chosen.get_size()),
+                        pack);
 }
 
 absl::Status CheckOperands(const Task& task) {

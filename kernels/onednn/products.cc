@@ -18,8 +18,8 @@ namespace {
 // Emulators such as Valgrind do not keep the flag.
 bool NanRaisesInvalidFlag() {
   TakeInvalidFlag();
-  __m128 value = _mm_set1_ps(NAN);
-  asm volatile("maxps %0, %0" : "+x"(value));
+  float value = NAN;
+  asm volatile("maxss %0, %0" : "+x"(value));
   return TakeInvalidFlag();
 }
 
@@ -203,24 +203,31 @@ absl::StatusOr<double> EstimateMatMul(const Task& task) {
   return EstimateCall(task, task.analysis().cost * 0.95);
 }
 
-// Whether each matrix is dense along one of its axes, which is what oneDNN's fast code reads.
-bool HasDenseLines(const Layout& layout) {
-  return HasPlainStrides(layout) && (layout.strides.back() == 1 ||
-                                     (layout.strides.size() > 1 && layout.strides.end()[-2] == 1));
+// Makes an operand whole matrices one after another, each plain or transposed. oneDNN 3.13 accepts
+// other orders too, but gives wrong results for some in which the batch is interleaved.
+void DemandWholeMatrices(KernelBuilder& builder, int input) {
+  Ints order = Iota(builder.rank(input));
+  if (order.size() >= 2 && !IsContiguous(builder.input(input))) {
+    std::swap(order.end()[-1], order.end()[-2]);
+    const Layout transposed = Ordered(DType::kFloat32, builder.shape(input), order);
+    if (SameOffsets(builder.input(input), transposed)) return builder.Demand(input, transposed);
+  }
+  builder.DemandContiguous(input);
 }
 
 Kernel MakeMatMul(KernelBuilder& builder) {
   MatMulShape sizes = builder.parameters<MatMulShape>();
   const bool packs =
       builder.operand(1).constant && builder.rank(1) == 2 && HasPlainStrides(builder.input(1));
-  if (packs || !HasDenseLines(builder.input(0))) builder.DemandContiguous(0);
-  if (!packs && !HasDenseLines(builder.input(1))) builder.DemandContiguous(1);
 
   Operands operands = {.packs_weights = packs};
   if (packs) {  // One B for all: the batch is just more rows.
+    builder.DemandContiguous(0);
     sizes = {.m = Product(sizes.batch) * sizes.m, .k = sizes.k, .n = sizes.n};
     operands.source = Contiguous(DType::kFloat32, {sizes.m, sizes.k});
   } else {
+    DemandWholeMatrices(builder, 0);
+    DemandWholeMatrices(builder, 1);
     operands.source = sizes.AsMatrices(builder.input(0), false);
   }
   operands.weights = sizes.AsMatrices(builder.input(1), true);

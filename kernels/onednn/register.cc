@@ -9,7 +9,7 @@ void AddOneDnnKernels(Registry& registry) {
   OrThrow(CheckOneDnnLibrary());
   registry.AddOneDnn("Conv", OneDnnConv());
   registry.AddOneDnn("ConvTranspose", OneDnnConvTranspose());
-registry.AddOneDnn("MatMul", OneDnnMatMul());
+  registry.AddOneDnn("MatMul", OneDnnMatMul());
   registry.AddOneDnn("LayerNormalization", OneDnnLayerNorm());
   for (const char* op : {"MaxPool", "AveragePool"}) registry.AddOneDnn(op, OneDnnPool());
   for (const char* op : {"Softmax", "LogSoftmax"}) registry.AddOneDnn(op, OneDnnSoftmax());

@@ -33,6 +33,9 @@ inline absl::Status CheckWindow(const Window& window) {
   for (const WindowAxis& axis : window.axes) {
     if (axis.pad_before < 0 || axis.pad_after < 0)
       return absl::UnimplementedError("the padding is negative");
+    // oneDNN generates code for each tap, even those that can only fall on padding.
+    if (axis.kernel > 2 * axis.input + 16)
+      return absl::UnimplementedError("the window is far larger than the image");
     const auto misses = [&](int64_t at) { return axis.Taps(at).first == axis.Taps(at).second; };
     if (misses(0) || misses(axis.output - 1) || axis.dilation > axis.input) {
       return absl::UnimplementedError("a window lies wholly in the padding");

@@ -2,7 +2,11 @@ load("@rules_cc//cc:defs.bzl", "cc_library")
 
 cc_library(
     name = "stock",
-    srcs = glob(["*.cc"]) + ["compose.h", "indices.h", "interpolation.h"],
+    srcs = glob(["*.cc"]) + [
+        "compose.h",
+        "indices.h",
+        "interpolation.h",
+    ],
     hdrs = ["families.h"],
     implementation_deps = [
         "//core/formats:onnx",

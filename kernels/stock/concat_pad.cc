@@ -32,7 +32,8 @@ struct Part {
   int input;
   int64_t offset;
   int64_t bytes;
-  std::shared_ptr<const Map> map;  // None for a short run of bytes, of which there may be thousands.
+  std::shared_ptr<const Map>
+      map;  // None for a short run of bytes, of which there may be thousands.
 };
 
 Kernel MakeConcat(KernelBuilder& builder) {
@@ -96,11 +97,13 @@ Ref PadAxis(Ref x, int64_t axis, int64_t before, int64_t after, PadMode mode, Re
 }
 
 void Pad(Expander& op) {
-  const auto mode = static_cast<PadMode>(op.Choice("mode", {"constant", "reflect", "edge", "wrap"}));
+  const auto mode =
+      static_cast<PadMode>(op.Choice("mode", {"constant", "reflect", "edge", "wrap"}));
   const Ints pads = op.IntsOf(1, "pads");
   const Ints axes = op.has(3) ? op.IntsOf(3) : Iota(op.rank(0));
   AxisFlags(axes, op.rank(0));
-  Require(pads.size() == 2 * axes.size(), "pads is ", Dims{pads}, ": expected ", 2 * axes.size(), " values");
+  Require(pads.size() == 2 * axes.size(), "pads is ", Dims{pads}, ": expected ", 2 * axes.size(),
+          " values");
   const Ref fill = op.has(2) ? Reshape(op[2], {}) : Scalar(op[0], op.Float("value", 0));
 
   Ref x = op[0];
@@ -109,10 +112,13 @@ void Pad(Expander& op) {
     const int64_t size = x.shape()[axis];
     const int64_t before = pads[i];
     const int64_t after = pads[axes.size() + i];
-    Require(std::min(before, after) >= -size && std::max(before, after) <= kMaxElements && before + after >= -size,
+    Require(std::min(before, after) >= -size && std::max(before, after) <= kMaxElements &&
+                before + after >= -size,
             "pads ", Dims{pads}, " do not suit the shape ", Dims{op.shape(0)});
-    if (before < 0 || after < 0) x = Slice(x, axis, std::max<int64_t>(-before, 0), size + std::min<int64_t>(after, 0));
-    if (before > 0 || after > 0) x = PadAxis(x, axis, std::max<int64_t>(before, 0), std::max<int64_t>(after, 0), mode, fill);
+    if (before < 0 || after < 0)
+      x = Slice(x, axis, std::max<int64_t>(-before, 0), size + std::min<int64_t>(after, 0));
+    if (before > 0 || after > 0)
+      x = PadAxis(x, axis, std::max<int64_t>(before, 0), std::max<int64_t>(after, 0), mode, fill);
   }
   op.Return(x);
 }
@@ -120,7 +126,8 @@ void Pad(Expander& op) {
 }  // namespace
 
 void AddConcatAndPad(Registry& registry) {
-  registry.Add({.name = "Concat", .inputs = {1, kVariadic}, .rule = ConcatRule, .stock = MakeConcat});
+  registry.Add(
+      {.name = "Concat", .inputs = {1, kVariadic}, .rule = ConcatRule, .stock = MakeConcat});
   registry.Add({.name = "Pad", .inputs = {1, 4}, .composite = Pad, .value_inputs = {1, 3}});
 }
 

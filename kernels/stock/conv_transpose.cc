@@ -25,12 +25,14 @@ class PatchAdder {
       grid.shape[i + 2] = window.axes[i].output;
       grid.strides[i + 2] = step;
     }
-    for (int64_t tap = 0; tap < Product(kernel); ++tap) AddTap(window, tap, {grid, tap * patches.strides[2]}, {image});
+    for (int64_t tap = 0; tap < Product(kernel); ++tap)
+      AddTap(window, tap, {grid, tap * patches.strides[2]}, {image});
   }
 
   void Run(const std::byte* patches, std::byte* image, Team& team) const {
     for (const Tap& tap : taps_) {
-      tap.add.Run(std::array<const void*, 2>{image + tap.target, patches + tap.source}, image + tap.target, team);
+      tap.add.Run(std::array<const void*, 2>{image + tap.target, patches + tap.source},
+                  image + tap.target, team);
     }
   }
 
@@ -46,13 +48,16 @@ class PatchAdder {
       const WindowAxis& axis = window.axes[i];
       const int64_t origin = axis.Position(0, tap % axis.kernel);
       const int64_t first = CeilDiv(std::max<int64_t>(-origin, 0), axis.stride);
-      const int64_t last = std::min(axis.output, CeilDiv(std::max<int64_t>(axis.input - origin, 0), axis.stride));
+      const int64_t last =
+          std::min(axis.output, CeilDiv(std::max<int64_t>(axis.input - origin, 0), axis.stride));
       if (first >= last) return;
       SliceAxis(source, i + 2, first, last, 1);
-      SliceAxis(target, i + 2, origin + first * axis.stride, origin + (last - 1) * axis.stride + 1, axis.stride);
+      SliceAxis(target, i + 2, origin + first * axis.stride, origin + (last - 1) * axis.stride + 1,
+                axis.stride);
     }
     const DType dtype = source.layout.dtype;
-    taps_.push_back({Map(FormulaOf("Add", {dtype, dtype}), std::array{target.layout, target.layout, source.layout}),
+    taps_.push_back({Map(FormulaOf("Add", {dtype, dtype}),
+                         std::array{target.layout, target.layout, source.layout}),
                      source.offset * SizeOf(dtype), target.offset * SizeOf(dtype)});
   }
 
@@ -68,10 +73,11 @@ Analysis ConvTransposeRule(const Op& op) {
   const Shape& x = op.shape(0);
   const Shape& w = op.shape(1);
   const int64_t groups = op.Int("group", 1);
-  Require(groups > 0 && w[0] > 0 && w[0] == x[1] && w[0] % groups == 0, "the weights ", Dims{w}, " do not suit ", x[1],
-          " input channels in ", groups, " groups");
+  Require(groups > 0 && w[0] > 0 && w[0] == x[1] && w[0] % groups == 0, "the weights ", Dims{w},
+          " do not suit ", x[1], " input channels in ", groups, " groups");
   const Ints kernel(w.begin() + 2, w.end());
-  Require(op.Get("kernel_shape", kernel) == kernel, "kernel_shape disagrees with the weights ", Dims{w});
+  Require(op.Get("kernel_shape", kernel) == kernel, "kernel_shape disagrees with the weights ",
+          Dims{w});
   if (op.has(2)) {
     op.RequireType(2, {op.dtype(0)});
     op.RequireShape(2, {w[1] * groups});
@@ -80,8 +86,10 @@ Analysis ConvTransposeRule(const Op& op) {
   Shape shape = conv.window.Each(&WindowAxis::input);
   shape.insert(shape.begin(), {x[0], w[1] * groups});
   Analysis analysis = {.outputs = {{op.dtype(0), std::move(shape)}}, .parameters = conv};
-  analysis.flops = 2 * static_cast<double>(op.size(0)) * static_cast<double>(Product(w, 1, w.size()));
-  analysis.cost = GemmCost(op.dtype(0), analysis.flops, static_cast<double>(BytesOf(op.dtype(1), w)));
+  analysis.flops =
+      2 * static_cast<double>(op.size(0)) * static_cast<double>(Product(w, 1, w.size()));
+  analysis.cost =
+      GemmCost(op.dtype(0), analysis.flops, static_cast<double>(BytesOf(op.dtype(1), w)));
   analysis.cost.bytes += 8 * analysis.flops / static_cast<double>(x[1]);  // The patches.
   return analysis;
 }
@@ -106,16 +114,23 @@ Kernel MakeConvTranspose(KernelBuilder& builder) {
   const Layout patches = Ordered(dtype, patch_shape, Ints{2, 0, 3, 1});
   const int64_t scratch = builder.ReserveScratch(BytesOf(patches));
 
-  const Packer packer(Permuted(Contiguous(dtype, {groups, inputs / groups, outputs / groups, taps}), Ints{0, 3, 1, 2}), 2);
-  GemmShape shape = {.dtype = dtype, .rows = {{images * pixels, {inputs * element}}}, .depth = inputs / groups,
-                     .columns = outputs / groups, .c_step = outputs};
-  shape.batches = {{taps, {0, packer.matrix_bytes(), patches.strides[2] * element, 0}},
-                   {groups, {shape.depth * element, taps * packer.matrix_bytes(), shape.columns * element, 0}}};
+  const Packer packer(Permuted(Contiguous(dtype, {groups, inputs / groups, outputs / groups, taps}),
+                               Ints{0, 3, 1, 2}),
+                      2);
+  GemmShape shape = {.dtype = dtype,
+                     .rows = {{images * pixels, {inputs * element}}},
+                     .depth = inputs / groups,
+                     .columns = outputs / groups,
+                     .c_step = outputs};
+  shape.batches = {
+      {taps, {0, packer.matrix_bytes(), patches.strides[2] * element, 0}},
+      {groups, {shape.depth * element, taps * packer.matrix_bytes(), shape.columns * element, 0}}};
   Layout bias = {dtype, builder.result().shape, Strides(builder.rank(0))};
   bias.strides[1] = builder.has(Epilogue::kBias) ? 1 : 0;
 
-  return [scratch, empty = pixels == 0, gemm = Gemm(std::move(shape), builder.threads()), weights = PackedInput(builder, 1, packer),
-          fill = Map(bias, builder.output()), adder = PatchAdder(window, patches, builder.output())](const Call& call) {
+  return [scratch, empty = pixels == 0, gemm = Gemm(std::move(shape), builder.threads()),
+          weights = PackedInput(builder, 1, packer), fill = Map(bias, builder.output()),
+          adder = PatchAdder(window, patches, builder.output())](const Call& call) {
     const void* start = call.input(Epilogue::kBias);
     fill.Run(start != nullptr ? start : &kZero, call.output(), call.team);
     if (!empty) gemm.Run({call.input(0), weights.Get(call), call.scratch + scratch}, call.team);
@@ -131,26 +146,39 @@ Analysis Col2ImRule(const Op& op) {
   const Window window = ParseWindow(op, image, block);
   const auto [images, rows, pixels] = std::array{op.shape(0)[0], op.shape(0)[1], op.shape(0)[2]};
   const int64_t taps = Product(block);
-  Require(rows % taps == 0 && pixels == Product(window.OutputShape(1, 1)), "the input ", Dims{op.shape(0)},
-          " does not hold the blocks ", Dims{block}, " of an image ", Dims{image});
+  Require(rows % taps == 0 && pixels == Product(window.OutputShape(1, 1)), "the input ",
+          Dims{op.shape(0)}, " does not hold the blocks ", Dims{block}, " of an image ",
+          Dims{image});
 
   Shape shape = image;
   shape.insert(shape.begin(), {images, rows / taps});
   CheckShape(shape);
   const Layout output = Contiguous(op.dtype(0), shape);
-  const auto kernel = [adder = PatchAdder(window, Contiguous(op.dtype(0), {images, rows / taps, taps, pixels}), output),
-                       fill = Map(Broadcast({output.dtype}, shape), output)](const Call& call) {
-    fill.Run(&kZero, call.output(), call.team);
-    adder.Run(call.input(0), call.output(), call.team);
-  };
+  const auto kernel =
+      [adder =
+           PatchAdder(window, Contiguous(op.dtype(0), {images, rows / taps, taps, pixels}), output),
+       fill = Map(Broadcast({output.dtype}, shape), output)](const Call& call) {
+        fill.Run(&kZero, call.output(), call.team);
+        adder.Run(call.input(0), call.output(), call.team);
+      };
   return {.outputs = {{op.dtype(0), shape}}, .kernel = kernel};
 }
 
 }  // namespace
 
 void AddConvTranspose(Registry& registry) {
-  registry.Add({.name = "ConvTranspose", .inputs = {2, 3}, .types = kFloats, .rule = ConvTransposeRule, .stock = MakeConvTranspose, .widens = true});
-  registry.Add({.name = "Col2Im", .inputs = {3}, .types = kNumbers, .rule = Col2ImRule, .value_inputs = {1, 2}, .widens = true});
+  registry.Add({.name = "ConvTranspose",
+                .inputs = {2, 3},
+                .types = kFloats,
+                .rule = ConvTransposeRule,
+                .stock = MakeConvTranspose,
+                .widens = true});
+  registry.Add({.name = "Col2Im",
+                .inputs = {3},
+                .types = kNumbers,
+                .rule = Col2ImRule,
+                .value_inputs = {1, 2},
+                .widens = true});
 }
 
 }  // namespace sluice

@@ -18,7 +18,9 @@ struct Labelled {
   std::string labels;
 };
 
-bool Has(std::string_view labels, char label) { return labels.find(label) != std::string_view::npos; }
+bool Has(std::string_view labels, char label) {
+  return labels.find(label) != std::string_view::npos;
+}
 
 std::string Filter(std::string_view labels, absl::FunctionRef<bool(char)> keep) {
   std::string kept;
@@ -30,8 +32,10 @@ std::string ExpandEllipsis(std::string_view term, int64_t axes) {
   const size_t dots = term.find("...");
   std::string labels(term);
   if (dots != std::string_view::npos) labels.erase(dots, 3);
-  Require(std::ranges::all_of(labels, absl::ascii_isalpha), "the equation has a malformed term '", term, "'");
-  for (int64_t axis = 1; dots != std::string_view::npos && axis <= axes; ++axis) labels.insert(dots, 1, static_cast<char>(axis));
+  Require(std::ranges::all_of(labels, absl::ascii_isalpha), "the equation has a malformed term '",
+          term, "'");
+  for (int64_t axis = 1; dots != std::string_view::npos && axis <= axes; ++axis)
+    labels.insert(dots, 1, static_cast<char>(axis));
   return labels;
 }
 
@@ -46,12 +50,15 @@ Labelled TakeDiagonals(Labelled x) {
   for (size_t first = 0; first < x.labels.size(); ++first) {
     for (size_t second = x.labels.find(x.labels[first], first + 1); second != std::string::npos;
          second = x.labels.find(x.labels[first], first + 1)) {
-      Require(x.value.shape()[first] == x.value.shape()[second], "axes with one label differ in size");
+      Require(x.value.shape()[first] == x.value.shape()[second],
+              "axes with one label differ in size");
       Shape shape = x.value.shape();
       shape[second] = 1;
       const Ref places = Expand(Positions(x.value, static_cast<int64_t>(first)), shape);
       shape.erase(shape.begin() + static_cast<ptrdiff_t>(second));
-      x.value = Reshape(Apply("GatherElements", {x.value, places}, {{"axis", static_cast<int64_t>(second)}}), shape);
+      x.value = Reshape(
+          Apply("GatherElements", {x.value, places}, {{"axis", static_cast<int64_t>(second)}}),
+          shape);
       x.labels.erase(second, 1);
     }
   }
@@ -64,7 +71,8 @@ Labelled SumAllBut(const Labelled& x, std::string_view needed) {
     if (!Has(needed, x.labels[axis])) axes.push_back(axis);
   }
   if (axes.empty()) return x;
-  return {Apply("ReduceSum", {x.value}, {{"axes", axes}, {"keepdims", 0}}), Filter(x.labels, [&](char c) { return Has(needed, c); })};
+  return {Apply("ReduceSum", {x.value}, {{"axes", axes}, {"keepdims", 0}}),
+          Filter(x.labels, [&](char c) { return Has(needed, c); })};
 }
 
 Shape SizesOf(const Labelled& x, std::string_view labels) {
@@ -82,7 +90,8 @@ Shape Joined(std::initializer_list<Shape> parts) {
 Labelled Contract(Labelled a, Labelled b, const std::string& needed) {
   a = SumAllBut(a, needed + b.labels);
   b = SumAllBut(b, needed + a.labels);
-  const std::string batch = Filter(a.labels, [&](char c) { return Has(b.labels, c) && Has(needed, c); });
+  const std::string batch =
+      Filter(a.labels, [&](char c) { return Has(b.labels, c) && Has(needed, c); });
   const std::string summed = Filter(a.labels, [&](char c) { return !Has(needed, c); });
   const std::string rows = Filter(a.labels, [&](char c) { return !Has(b.labels, c); });
   const std::string columns = Filter(b.labels, [&](char c) { return !Has(a.labels, c); });
@@ -90,18 +99,23 @@ Labelled Contract(Labelled a, Labelled b, const std::string& needed) {
   const Shape depth = BroadcastShapes(SizesOf(a, summed), SizesOf(b, summed));
   const Shape m = SizesOf(a, rows);
   const Shape n = SizesOf(b, columns);
-  const Ref left = Expand(Arrange(a, batch + rows + summed).value, Joined({SizesOf(a, batch), m, depth}));
-  const Ref right = Expand(Arrange(b, batch + summed + columns).value, Joined({SizesOf(b, batch), depth, n}));
-  const Ref product = MatMul(Reshape(left, Joined({SizesOf(a, batch), {Product(m), Product(depth)}})),
-                             Reshape(right, Joined({SizesOf(b, batch), {Product(depth), Product(n)}})));
-  return {Reshape(product, Joined({BroadcastShapes(SizesOf(a, batch), SizesOf(b, batch)), m, n})), batch + rows + columns};
+  const Ref left =
+      Expand(Arrange(a, batch + rows + summed).value, Joined({SizesOf(a, batch), m, depth}));
+  const Ref right =
+      Expand(Arrange(b, batch + summed + columns).value, Joined({SizesOf(b, batch), depth, n}));
+  const Ref product =
+      MatMul(Reshape(left, Joined({SizesOf(a, batch), {Product(m), Product(depth)}})),
+             Reshape(right, Joined({SizesOf(b, batch), {Product(depth), Product(n)}})));
+  return {Reshape(product, Joined({BroadcastShapes(SizesOf(a, batch), SizesOf(b, batch)), m, n})),
+          batch + rows + columns};
 }
 
 void Einsum(Expander& op) {
   const std::string equation = absl::StrReplaceAll(op.Get<std::string>("equation"), {{" ", ""}});
   const size_t arrow = equation.find("->");
   const std::vector<std::string> terms = absl::StrSplit(equation.substr(0, arrow), ',');
-  Require(std::ssize(terms) == op.inputs(), "the equation '", equation, "' does not have ", op.inputs(), " terms");
+  Require(std::ssize(terms) == op.inputs(), "the equation '", equation, "' does not have ",
+          op.inputs(), " terms");
 
   std::vector<Labelled> operands;
   std::string all;
@@ -109,15 +123,19 @@ void Einsum(Expander& op) {
   for (int i = 0; i < op.inputs(); ++i) {
     const int64_t unnamed = op.rank(i) - std::ssize(ExpandEllipsis(terms[i], 0));
     const std::string labels = ExpandEllipsis(terms[i], unnamed);
-    Require(std::ssize(labels) == op.rank(i), "the term '", terms[i], "' does not suit the shape ", Dims{op.shape(i)});
+    Require(std::ssize(labels) == op.rank(i), "the term '", terms[i], "' does not suit the shape ",
+            Dims{op.shape(i)});
     broadcast_axes = std::max(broadcast_axes, unnamed);
     all += labels;
     operands.push_back(TakeDiagonals({op[i], labels}));
   }
-  std::string once = Filter(all, [&](char c) { return absl::ascii_isalpha(c) && std::ranges::count(all, c) == 1; });
+  std::string once = Filter(
+      all, [&](char c) { return absl::ascii_isalpha(c) && std::ranges::count(all, c) == 1; });
   std::ranges::sort(once);
-  const std::string result = ExpandEllipsis(arrow == std::string::npos ? "..." + once : equation.substr(arrow + 2), broadcast_axes);
-  Require(std::ranges::all_of(result, [&](char c) { return Has(all, c) && std::ranges::count(result, c) == 1; }),
+  const std::string result = ExpandEllipsis(
+      arrow == std::string::npos ? "..." + once : equation.substr(arrow + 2), broadcast_axes);
+  Require(std::ranges::all_of(
+              result, [&](char c) { return Has(all, c) && std::ranges::count(result, c) == 1; }),
           "the result of '", equation, "' has a label that repeats or that no input has");
 
   Labelled total = operands[0];
@@ -132,7 +150,12 @@ void Einsum(Expander& op) {
 }  // namespace
 
 void AddEinsum(Registry& registry) {
-  registry.Add({.name = "Einsum", .inputs = {1, 64}, .types = kNumbers, .composite = Einsum, .computed_by = "MatMul", .widens = true});
+  registry.Add({.name = "Einsum",
+                .inputs = {1, 64},
+                .types = kNumbers,
+                .composite = Einsum,
+                .computed_by = "MatMul",
+                .widens = true});
 }
 
 }  // namespace sluice

@@ -13,15 +13,18 @@ constexpr double kIndexCycles = 4;
 
 // Copies `count` slices, of which slice i starts at element offset_of(i).
 template <class OffsetOf>
-void CopySlices(const Call& call, int64_t count, int64_t slice, int64_t element, const OffsetOf& offset_of) {
+void CopySlices(const Call& call, int64_t count, int64_t slice, int64_t element,
+                const OffsetOf& offset_of) {
   const int64_t bytes = slice * element;
-  call.team.ParallelFor(count, {kIndexCycles, 2 * static_cast<double>(bytes)}, [&](int64_t begin, int64_t end) {
-    for (int64_t i = begin; i < end; ++i) {
-      const std::byte* source = call.input(0) + offset_of(i) * element;
-      // A copy of constant size is one instruction.
-      bytes == 4 ? std::memcpy(call.output() + i * 4, source, 4) : std::memcpy(call.output() + i * bytes, source, bytes);
-    }
-  });
+  call.team.ParallelFor(count, {kIndexCycles, 2 * static_cast<double>(bytes)},
+                        [&](int64_t begin, int64_t end) {
+                          for (int64_t i = begin; i < end; ++i) {
+                            const std::byte* source = call.input(0) + offset_of(i) * element;
+                            // A copy of constant size is one instruction.
+                            bytes == 4 ? std::memcpy(call.output() + i * 4, source, 4)
+                                       : std::memcpy(call.output() + i * bytes, source, bytes);
+                          }
+                        });
 }
 
 bool RewritesGather(Expander& op) {
@@ -41,8 +44,9 @@ Analysis GatherRule(const Op& op) {
   Shape shape(data.begin(), data.begin() + axis);
   shape.insert(shape.end(), op.shape(1).begin(), op.shape(1).end());
   shape.insert(shape.end(), data.begin() + axis + 1, data.end());
-  const auto kernel = [outer = Product(data, 0, axis), size = data[axis], slice = Product(data, axis + 1, data.size()),
-                       count = op.size(1), element = SizeOf(op.dtype(0))](const Call& call) {
+  const auto kernel = [outer = Product(data, 0, axis), size = data[axis],
+                       slice = Product(data, axis + 1, data.size()), count = op.size(1),
+                       element = SizeOf(op.dtype(0))](const Call& call) {
     CopySlices(call, outer * count, slice, element, [&](int64_t i) {
       return (i / count * size + CheckedIndex(call.input<int64_t>(1)[i % count], size)) * slice;
     });
@@ -69,14 +73,16 @@ Analysis GatherElementsRule(const Op& op) {
       });
     };
   };
-  return {.outputs = {{op.dtype(0), op.shape(1)}}, .kernel = VisitBySize(SizeOf(op.dtype(0)), kernel_for)};
+  return {.outputs = {{op.dtype(0), op.shape(1)}},
+          .kernel = VisitBySize(SizeOf(op.dtype(0)), kernel_for)};
 }
 
 void ReverseSequence(Expander& op) {
   op.RequireRank(0, 2, kMaxRank);
   const int64_t time = op.Int("time_axis", 0);
   const int64_t batch = op.Int("batch_axis", 1);
-  Require((time == 0 && batch == 1) || (time == 1 && batch == 0), "time_axis and batch_axis must be 0 and 1");
+  Require((time == 0 && batch == 1) || (time == 1 && batch == 0),
+          "time_axis and batch_axis must be 0 and 1");
   op.RequireShape(1, {op.shape(0)[batch]});
   const Ref steps = Positions(op[0], time);
   const Ref lengths = AlongAxis(Cast(op[1], DType::kInt64), batch, op.rank(0));
@@ -89,7 +95,10 @@ void ReverseSequence(Expander& op) {
 void AddGathers(Registry& registry) {
   registry.Add({.name = "Gather", .inputs = {2}, .rewrite = RewritesGather, .rule = GatherRule});
   registry.Add({.name = "GatherND", .inputs = {2}, .rewrite = WidensIndices, .rule = GatherNdRule});
-  registry.Add({.name = "GatherElements", .inputs = {2}, .rewrite = WidensIndices, .rule = GatherElementsRule});
+  registry.Add({.name = "GatherElements",
+                .inputs = {2},
+                .rewrite = WidensIndices,
+                .rule = GatherElementsRule});
   registry.Add({.name = "ReverseSequence", .inputs = {2}, .composite = ReverseSequence});
 }
 

@@ -41,13 +41,17 @@ void Range(Expander& op) {
   if (kFloats.contains(op.dtype(0))) {
     const double count = std::ceil((op.NumberOf(1) - op.NumberOf(0)) / op.NumberOf(2));
     // A quotient of float32 values that is whole only in float32 still counts as whole.
-    const double narrow = std::ceil(static_cast<float>(op.NumberOf(1) - op.NumberOf(0)) / static_cast<float>(op.NumberOf(2)));
-    const Tensor values = Steps(op.NumberOf(0), op.NumberOf(2), op.dtype(0) == DType::kFloat64 ? count : narrow);
+    const double narrow = std::ceil(static_cast<float>(op.NumberOf(1) - op.NumberOf(0)) /
+                                    static_cast<float>(op.NumberOf(2)));
+    const Tensor values =
+        Steps(op.NumberOf(0), op.NumberOf(2), op.dtype(0) == DType::kFloat64 ? count : narrow);
     return op.Return(op.Constant(AsContiguous(values, op.dtype(0))));
   }
   // In long double, which holds every int64, and then in uint64, which wraps.
-  const auto count = static_cast<double>(std::ceil((static_cast<long double>(op.IntOf(1)) - op.IntOf(0)) / op.IntOf(2)));
-  op.Return(op.Constant(AsContiguous(Steps<uint64_t>(op.IntOf(0), op.IntOf(2), count), op.dtype(0))));
+  const auto count = static_cast<double>(
+      std::ceil((static_cast<long double>(op.IntOf(1)) - op.IntOf(0)) / op.IntOf(2)));
+  op.Return(
+      op.Constant(AsContiguous(Steps<uint64_t>(op.IntOf(0), op.IntOf(2), count), op.dtype(0))));
 }
 
 // How far each element of the last two axes is above the diagonal.
@@ -62,13 +66,15 @@ void EyeLike(Expander& op) {
 void Trilu(Expander& op) {
   op.RequireRank(0, 2, kMaxRank);
   const Ref k = op.has(1) ? Reshape(op[1], {}) : op.Constant(Tensor::Scalar<int64_t>(0));
-  const Ref kept = Apply(op.Flag("upper", true) ? "GreaterOrEqual" : "LessOrEqual", {Diagonals(op[0]), k});
+  const Ref kept =
+      Apply(op.Flag("upper", true) ? "GreaterOrEqual" : "LessOrEqual", {Diagonals(op[0]), k});
   op.Return(Where(kept, op[0], Scalar(op[0], 0)));
 }
 
 void OneHot(Expander& op) {
   const double depth = std::trunc(op.NumberOf(1));
-  Require(depth >= 0 && depth <= static_cast<double>(kMaxElements), "depth is ", depth, ": expected a positive number");
+  Require(depth >= 0 && depth <= static_cast<double>(kMaxElements), "depth is ", depth,
+          ": expected a positive number");
   op.RequireShape(2, {2});
   const int64_t axis = NormalizeAxis(op.Int("axis", -1), op.rank(0) + 1);
   Shape shape = op.shape(0);
@@ -88,14 +94,16 @@ Analysis RandomRule(const Op& op, bool normal) {
   CheckShape(shape);
   const double offset = normal ? op.Float("mean", 0) : op.Float("low", 0);
   const double scale = normal ? op.Float("scale", 1) : op.Float("high", 1) - offset;
-  const uint32_t seed = op.Has("seed") ? std::bit_cast<uint32_t>(op.Get<float>("seed")) : std::random_device()();
+  const uint32_t seed =
+      op.Has("seed") ? std::bit_cast<uint32_t>(op.Get<float>("seed")) : std::random_device()();
   const auto kernel = [=, runs = std::make_shared<std::atomic<uint32_t>>()](const Call& call) {
     std::seed_seq seeds = {seed, (*runs)++};
     std::mt19937 random(seeds);
     std::normal_distribution<float> gaussian;
     std::uniform_real_distribution<float> uniform;
     const Tensor values = NewTensor(DType::kFloat64, shape);
-    for (double& value : values.values<double>()) value = offset + scale * (normal ? gaussian(random) : uniform(random));
+    for (double& value : values.values<double>())
+      value = offset + scale * (normal ? gaussian(random) : uniform(random));
     CopyInto(values, Borrow(Contiguous(dtype, shape), call.output()), call.team);
   };
   return {.outputs = {{dtype, shape}}, .kernel = kernel};
@@ -104,17 +112,32 @@ Analysis RandomRule(const Op& op, bool normal) {
 }  // namespace
 
 void AddGenerators(Registry& registry) {
-  registry.Add({.name = "Constant", .inputs = {0}, .composite = [](Expander& op) { op.Return(op.Constant(ConstantValue(op))); }});
-  registry.Add({.name = "ConstantOfShape", .types = {DType::kInt64}, .composite = ConstantOfShape, .value_inputs = {0}});
-  registry.Add({.name = "Range", .inputs = {3}, .types = kFloats | kSigned, .composite = Range, .value_inputs = {0, 1, 2}});
+  registry.Add({.name = "Constant", .inputs = {0}, .composite = [](Expander& op) {
+                  op.Return(op.Constant(ConstantValue(op)));
+                }});
+  registry.Add({.name = "ConstantOfShape",
+                .types = {DType::kInt64},
+                .composite = ConstantOfShape,
+                .value_inputs = {0}});
+  registry.Add({.name = "Range",
+                .inputs = {3},
+                .types = kFloats | kSigned,
+                .composite = Range,
+                .value_inputs = {0, 1, 2}});
   registry.Add({.name = "EyeLike", .composite = EyeLike, .type_only_inputs = {0}});
   registry.Add({.name = "Trilu", .inputs = {1, 2}, .composite = Trilu});
-  registry.Add({.name = "OneHot", .inputs = {3}, .types = kNumbers, .composite = OneHot, .value_inputs = {1}});
-  for (const std::string_view name : {"RandomNormal", "RandomNormalLike", "RandomUniform", "RandomUniformLike"}) {
-    registry.Add({.name = name,
-                  .inputs = {name.ends_with("Like") ? 1 : 0},
-                  .rule = [name](const Op& op) { return RandomRule(op, name.starts_with("RandomNormal")); },
-                  .random = true});
+  registry.Add({.name = "OneHot",
+                .inputs = {3},
+                .types = kNumbers,
+                .composite = OneHot,
+                .value_inputs = {1}});
+  for (const std::string_view name :
+       {"RandomNormal", "RandomNormalLike", "RandomUniform", "RandomUniformLike"}) {
+    registry.Add(
+        {.name = name,
+         .inputs = {name.ends_with("Like") ? 1 : 0},
+         .rule = [name](const Op& op) { return RandomRule(op, name.starts_with("RandomNormal")); },
+         .random = true});
   }
 }
 

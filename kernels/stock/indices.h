@@ -9,7 +9,8 @@ namespace sluice {
 
 // Counts a negative index from the end.
 inline int64_t CheckedIndex(int64_t index, int64_t size) {
-  Require(index >= -size && index < size, "the index ", index, " is out of range for a size of ", size);
+  Require(index >= -size && index < size, "the index ", index, " is out of range for a size of ",
+          size);
   return index < 0 ? index + size : index;
 }
 
@@ -29,7 +30,8 @@ struct ElementIndexing {
     const int64_t axis = op.Axis(0);
     op.RequireRank(1, op.rank(0));
     for (int64_t i = 0; i < op.rank(0); ++i) {
-      Require(i == axis || op.shape(1)[i] <= op.shape(0)[i], "the indices ", Dims{op.shape(1)}, " reach beyond the data ", Dims{op.shape(0)});
+      Require(i == axis || op.shape(1)[i] <= op.shape(0)[i], "the indices ", Dims{op.shape(1)},
+              " reach beyond the data ", Dims{op.shape(0)});
     }
     Layout data = Contiguous(DType::kUint8, op.shape(0));  // So that offsets count elements.
     size = data.shape[axis];
@@ -42,7 +44,8 @@ struct ElementIndexing {
   template <class Body>
   void ForEach(const int64_t* indices, int64_t begin, int64_t end, const Body& body) const {
     Odometer at(loops, 1, begin);
-    for (int64_t i = begin; i < end; ++i, at.Advance()) body(i, at.offset(0) + CheckedIndex(indices[i], size) * stride);
+    for (int64_t i = begin; i < end; ++i, at.Advance())
+      body(i, at.offset(0) + CheckedIndex(indices[i], size) * stride);
   }
 
   int64_t size;
@@ -56,7 +59,8 @@ struct SliceIndexing {
     op.RequireRank(1, 1, kMaxRank);
     const Shape& data = op.shape(0);
     const Shape& indices = op.shape(1);
-    Require(batch_axes >= 0 && batch_axes < op.rank(1) && indices.back() <= op.rank(0) - batch_axes &&
+    Require(batch_axes >= 0 && batch_axes < op.rank(1) &&
+                indices.back() <= op.rank(0) - batch_axes &&
                 std::equal(indices.begin(), indices.begin() + batch_axes, data.begin()),
             "the indices ", Dims{indices}, " do not suit the data ", Dims{data});
     const auto slice_begin = data.begin() + batch_axes + indices.back();

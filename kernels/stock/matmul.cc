@@ -85,17 +85,24 @@ Kernel MakeMatMul(KernelBuilder& builder) {
   };
 }
 
+// A factor such as 0.5 must not be truncated before it meets integers.
+Ref Scaled(Ref x, double factor) {
+  return factor == 1 || kFloats.contains(x.dtype())
+             ? x * factor
+             : Cast(Cast(x, DType::kFloat64) * factor, x.dtype());
+}
+
 void GemmOp(Expander& op) {
   op.RequireRank(0, 2);
   op.RequireRank(1, 2);
   const Ref a = op.Flag("transA") ? Transpose(op[0], {1, 0}) : op[0];
   const Ref b = op.Flag("transB") ? Transpose(op[1], {1, 0}) : op[1];
-  const Ref product = MatMul(a, b) * op.Float("alpha", 1);
+  const Ref product = Scaled(MatMul(a, b), op.Float("alpha", 1));
   const float beta = op.Float("beta", 1);
   if (!op.has(2) || beta == 0) return op.Return(product);
   Broadcast(Contiguous(op.dtype(2), op.shape(2)),
             product.shape());  // It may not enlarge the result.
-  op.Return(product + op[2] * beta);
+  op.Return(product + Scaled(op[2], beta));
 }
 
 }  // namespace

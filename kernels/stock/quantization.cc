@@ -41,7 +41,8 @@ Ref ToQuantized(Ref steps, Ref zero_point, DType dtype) {
 void Quantize(Expander& op) {
   const DType dtype = op.has(2) ? op.dtype(2) : op.Type("output_dtype", DType::kUint8);
   if (!kQuantized.contains(dtype)) Unsupported("quantising to ", dtype);
-  const DType precision = op.Type("precision", kFloats.contains(op.dtype(1)) ? op.dtype(1) : DType::kFloat32);
+  const DType precision =
+      op.Type("precision", kFloats.contains(op.dtype(1)) ? op.dtype(1) : DType::kFloat32);
   op.Return(ToQuantized(Cast(op[0], precision) / Parameter(op, 1, precision),
                         op.has(2) ? Parameter(op, 2, dtype) : Ref(), dtype));
 }
@@ -83,7 +84,9 @@ Ref Requantize(Expander& op, Ref sums, Ref left_scale, Ref right_scale) {
   return ToQuantized(Cast(sums, DType::kFloat64) * scale, Reshape(op[7], {}), op.dtype(7));
 }
 
-void MatMulInteger(Expander& op) { op.Return(MatMul(Centred(op, 0, 2, -2), Centred(op, 1, 3, -1))); }
+void MatMulInteger(Expander& op) {
+  op.Return(MatMul(Centred(op, 0, 2, -2), Centred(op, 1, 3, -1)));
+}
 
 void QLinearMatMul(Expander& op) {
   const Ref sums = MatMul(Centred(op, 0, 2, -2), Centred(op, 3, 5, -1));
@@ -95,20 +98,32 @@ void ConvInteger(Expander& op) {
 }
 
 void QLinearConv(Expander& op) {
-  const Ref sums = Apply("Conv", {Centred(op, 0, 2, 1), Centred(op, 3, 5, 0), op.Optional(8)}, op.node().attributes);
+  const Ref sums = Apply("Conv", {Centred(op, 0, 2, 1), Centred(op, 3, 5, 0), op.Optional(8)},
+                         op.node().attributes);
   op.Return(Requantize(op, sums, Reshape(op[1], {}), PerAxis(op[4], 1, sums.rank())));
 }
 
 }  // namespace
 
 void AddQuantization(Registry& registry) {
-  registry.Add({.name = "QuantizeLinear", .inputs = {2, 3}, .types = kFloats | DTypeSet{DType::kInt32}, .composite = Quantize});
-  registry.Add({.name = "DequantizeLinear", .inputs = {2, 3}, .types = kQuantized | DTypeSet{DType::kInt32}, .composite = Dequantize});
-  registry.Add({.name = "DynamicQuantizeLinear", .types = {DType::kFloat32}, .composite = DynamicQuantize});
-  registry.Add({.name = "MatMulInteger", .inputs = {2, 4}, .types = kBytes, .composite = MatMulInteger});
-  registry.Add({.name = "QLinearMatMul", .inputs = {8}, .types = kBytes, .composite = QLinearMatMul});
-  registry.Add({.name = "ConvInteger", .inputs = {2, 4}, .types = kBytes, .composite = ConvInteger});
-  registry.Add({.name = "QLinearConv", .inputs = {8, 9}, .types = kBytes, .composite = QLinearConv});
+  registry.Add({.name = "QuantizeLinear",
+                .inputs = {2, 3},
+                .types = kFloats | DTypeSet{DType::kInt32},
+                .composite = Quantize});
+  registry.Add({.name = "DequantizeLinear",
+                .inputs = {2, 3},
+                .types = kQuantized | DTypeSet{DType::kInt32},
+                .composite = Dequantize});
+  registry.Add(
+      {.name = "DynamicQuantizeLinear", .types = {DType::kFloat32}, .composite = DynamicQuantize});
+  registry.Add(
+      {.name = "MatMulInteger", .inputs = {2, 4}, .types = kBytes, .composite = MatMulInteger});
+  registry.Add(
+      {.name = "QLinearMatMul", .inputs = {8}, .types = kBytes, .composite = QLinearMatMul});
+  registry.Add(
+      {.name = "ConvInteger", .inputs = {2, 4}, .types = kBytes, .composite = ConvInteger});
+  registry.Add(
+      {.name = "QLinearConv", .inputs = {8, 9}, .types = kBytes, .composite = QLinearConv});
 }
 
 }  // namespace sluice

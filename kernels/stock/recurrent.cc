@@ -15,14 +15,24 @@ enum Input : uint8_t { kX, kW, kR, kBias, kLengths, kInitialH, kInitialC, kPeeph
 using Activation = std::function<Ref(Ref)>;
 
 // Each activation takes as many of the alphas and betas as it needs.
-std::vector<Activation> ParseActivations(const Op& op, const std::vector<std::string>& defaults, int64_t directions) {
+std::vector<Activation> ParseActivations(const Op& op, const std::vector<std::string>& defaults,
+                                         int64_t directions) {
   struct Known {
     std::string_view name;
     std::optional<float> alpha;
     std::optional<float> beta;
   };
-  constexpr auto kKnown = std::to_array<Known>({{"Relu"}, {"Tanh"}, {"Sigmoid"}, {"Softsign"}, {"Softplus"}, {"Elu", 1.0F},
-      {"LeakyRelu", 0.01F}, {"ThresholdedRelu", 1.0F}, {"HardSigmoid", 0.2F, 0.5F}, {"Affine", 1.0F, 0.0F}, {"ScaledTanh", 1.0F, 1.0F}});
+  constexpr auto kKnown = std::to_array<Known>({{"Relu"},
+                                                {"Tanh"},
+                                                {"Sigmoid"},
+                                                {"Softsign"},
+                                                {"Softplus"},
+                                                {"Elu", 1.0F},
+                                                {"LeakyRelu", 0.01F},
+                                                {"ThresholdedRelu", 1.0F},
+                                                {"HardSigmoid", 0.2F, 0.5F},
+                                                {"Affine", 1.0F, 0.0F},
+                                                {"ScaledTanh", 1.0F, 1.0F}});
   std::vector<std::string> names = defaults;
   if (directions == 2) names.insert(names.end(), defaults.begin(), defaults.end());
   const size_t count = names.size();
@@ -39,9 +49,11 @@ std::vector<Activation> ParseActivations(const Op& op, const std::vector<std::st
   };
   std::vector<Activation> activations;
   for (const std::string& name : names) {
-    const auto* known = std::ranges::find_if(kKnown, [&](const Known& k) { return absl::EqualsIgnoreCase(k.name, name); });
+    const auto* known = std::ranges::find_if(
+        kKnown, [&](const Known& k) { return absl::EqualsIgnoreCase(k.name, name); });
     if (known == kKnown.end()) Unsupported("the activation ", name);
-    activations.emplace_back([kind = known->name, alpha = next(alphas, known->alpha), beta = next(betas, known->beta)](Ref x) {
+    activations.emplace_back([kind = known->name, alpha = next(alphas, known->alpha),
+                              beta = next(betas, known->beta)](Ref x) {
       if (kind == "Affine") return x * alpha + beta;
       if (kind == "ScaledTanh") return Apply("Tanh", {x * beta}) * alpha;
       return Apply(kind, {x}, {{"alpha", alpha}, {"beta", beta}});
@@ -64,22 +76,30 @@ struct Cell {
   Ref peepholes;
   std::span<const Activation> activations;
 
-  Ref Gate(Ref all, int64_t first, int64_t count = 1) const { return Slice(all, -1, first * hidden, (first + count) * hidden); }
-  Ref Recur(Ref h, int64_t first, int64_t count) const { return MatMul(h, Gate(r, first, count)) + Gate(r_bias, first, count); }
+  Ref Gate(Ref all, int64_t first, int64_t count = 1) const {
+    return Slice(all, -1, first * hidden, (first + count) * hidden);
+  }
+  Ref Recur(Ref h, int64_t first, int64_t count) const {
+    return MatMul(h, Gate(r, first, count)) + Gate(r_bias, first, count);
+  }
 
   Ref Activate(size_t which, Ref x) const {
     const float clip = op.Float("clip", std::numeric_limits<float>::infinity());
-    return activations[which](op.Has("clip") ? Apply("Clip", {x, Scalar(x, -clip), Scalar(x, clip)}) : x);
+    return activations[which](op.Has("clip") ? Apply("Clip", {x, Scalar(x, -clip), Scalar(x, clip)})
+                                             : x);
   }
 };
 
-State RnnStep(const Cell& cell, Ref x, State state) { return {cell.Activate(0, cell.Recur(state.h, 0, 1) + x)}; }
+State RnnStep(const Cell& cell, Ref x, State state) {
+  return {cell.Activate(0, cell.Recur(state.h, 0, 1) + x)};
+}
 
 State GruStep(const Cell& cell, Ref x, State state) {
   const Ref gates = cell.Activate(0, cell.Recur(state.h, 0, 2) + cell.Gate(x, 0, 2));
   const Ref update = cell.Gate(gates, 0);
   const Ref reset = cell.Gate(gates, 1);
-  const Ref recalled = cell.op.Flag("linear_before_reset") ? reset * cell.Recur(state.h, 2, 1) : cell.Recur(reset * state.h, 2, 1);
+  const Ref recalled = cell.op.Flag("linear_before_reset") ? reset * cell.Recur(state.h, 2, 1)
+                                                           : cell.Recur(reset * state.h, 2, 1);
   const Ref candidate = cell.Activate(1, recalled + cell.Gate(x, 2));
   return {(Scalar(x, 1) - update) * candidate + update * state.h};
 }
@@ -103,7 +123,9 @@ struct Kind {
   State (*step)(const Cell&, Ref x, State state);
 };
 
-Ref Pick(Ref x, int64_t index) { return Reshape(Slice(x, 0, index, index + 1), {x.shape().begin() + 1, x.shape().end()}); }
+Ref Pick(Ref x, int64_t index) {
+  return Reshape(Slice(x, 0, index, index + 1), {x.shape().begin() + 1, x.shape().end()});
+}
 
 Ref Stack(std::vector<Ref> parts, int64_t axis) {
   for (Ref& part : parts) part = Apply("Unsqueeze", {part}, {{"axes", Ints{axis}}});
@@ -141,7 +163,8 @@ void Layer(Expander& op, const Kind& kind) {
   const int64_t batch = x.shape()[1];
   const int64_t hidden = op.shape(kR)[2];
   const int64_t width = kind.gates * hidden;
-  Require(op.Int("hidden_size", hidden) == hidden, "hidden_size disagrees with the weights ", Dims{op.shape(kR)});
+  Require(op.Int("hidden_size", hidden) == hidden, "hidden_size disagrees with the weights ",
+          Dims{op.shape(kR)});
   op.RequireShape(kW, {directions, width, x.shape()[2]});
   op.RequireShape(kR, {directions, width, hidden});
   if (op.has(kBias)) op.RequireShape(kBias, {directions, 2 * width});
@@ -149,7 +172,8 @@ void Layer(Expander& op, const Kind& kind) {
   if (op.has(kPeepholes)) op.RequireShape(kPeepholes, {directions, 3 * hidden});
   const auto initial = [&](Input input) {
     if (!op.has(input)) return Expand(Scalar(x, 0), {directions, batch, hidden});
-    op.RequireShape(input, op.Flag("layout") ? Shape{batch, directions, hidden} : Shape{directions, batch, hidden});
+    op.RequireShape(input, op.Flag("layout") ? Shape{batch, directions, hidden}
+                                             : Shape{directions, batch, hidden});
     return batch_second(op[input]);
   };
 
@@ -159,7 +183,10 @@ void Layer(Expander& op, const Kind& kind) {
   std::vector<Ref> last_c;
   for (int64_t d = 0; d < directions; ++d) {
     const Ref bias = op.has(kBias) ? Pick(op[kBias], d) : Expand(Scalar(x, 0), {2 * width});
-    const Cell cell = {op, hidden, Transpose(Pick(op[kR], d), {1, 0}), Slice(bias, 0, width, 2 * width),
+    const Cell cell = {op,
+                       hidden,
+                       Transpose(Pick(op[kR], d), {1, 0}),
+                       Slice(bias, 0, width, 2 * width),
                        op.has(kPeepholes) ? Pick(op[kPeepholes], d) : Ref(),
                        std::span(activations).subspan(d * kind.activations.size())};
     const Ref projected = MatMul(x, Transpose(Pick(op[kW], d), {1, 0})) + Slice(bias, 0, 0, width);
@@ -175,8 +202,12 @@ void Layer(Expander& op, const Kind& kind) {
 }
 
 OpRow Row(std::string_view name, int inputs, Kind kind) {
-  return {.name = name, .inputs = {3, inputs}, .types = kFloats,
-          .composite = [kind = std::move(kind)](Expander& op) { Layer(op, kind); }, .computed_by = "MatMul", .widens = true};
+  return {.name = name,
+          .inputs = {3, inputs},
+          .types = kFloats,
+          .composite = [kind = std::move(kind)](Expander& op) { Layer(op, kind); },
+          .computed_by = "MatMul",
+          .widens = true};
 }
 
 }  // namespace

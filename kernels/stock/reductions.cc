@@ -104,7 +104,7 @@ void Hardmax(Expander& op) {
   const Ref x = flattens ? Apply("Flatten", {op[0]}, {{"axis", op.Axis(1)}}) : op[0];
   if (op.size(0) == 0) return op.Return(op[0]);
   const int64_t axis = flattens ? 1 : op.Axis(-1);
-  
+
   const Ref hit = Apply("Equal", {Apply("ArgMax", {x}, {{"axis", axis}}), Positions(x, axis)});
   op.Return(Reshape(Cast(hit, op.dtype(0)), op.shape(0)));
 }

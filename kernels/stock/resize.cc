@@ -12,7 +12,15 @@ namespace sluice {
 namespace {
 
 enum Mode : uint8_t { kNearest, kLinear, kCubic };
-enum Transform : uint8_t { kHalfPixel, kHalfPixelSymmetric, kPytorchHalfPixel, kAlignCorners, kAsymmetric, kCrop, kTfHalfPixel };
+enum Transform : uint8_t {
+  kHalfPixel,
+  kHalfPixelSymmetric,
+  kPytorchHalfPixel,
+  kAlignCorners,
+  kAsymmetric,
+  kCrop,
+  kTfHalfPixel
+};
 enum Rounding : uint8_t { kPreferFloor, kPreferCeil, kFloor, kCeil };
 
 struct Axis {
@@ -26,14 +34,19 @@ struct Axis {
 
 struct Method {
   explicit Method(const Op& op)
-      : mode(static_cast<Mode>(op.Get<std::string>("mode", "") == "bilinear" ? kLinear : op.Choice("mode", {"nearest", "linear", "cubic"}))),
+      : mode(static_cast<Mode>(op.Get<std::string>("mode", "") == "bilinear"
+                                   ? kLinear
+                                   : op.Choice("mode", {"nearest", "linear", "cubic"}))),
         cubic_slope(op.Float("cubic_coeff_a", -0.75F)),
         antialias(op.Flag("antialias")),
         excludes_outside(op.Flag("exclude_outside")) {
     if (op.opset() < 11 || op.name() == "Upsample") return;
-    transform = static_cast<Transform>(op.Choice("coordinate_transformation_mode",
-        {"half_pixel", "half_pixel_symmetric", "pytorch_half_pixel", "align_corners", "asymmetric", "tf_crop_and_resize", "tf_half_pixel_for_nn"}));
-    rounding = static_cast<Rounding>(op.Choice("nearest_mode", {"round_prefer_floor", "round_prefer_ceil", "floor", "ceil"}));
+    transform = static_cast<Transform>(
+        op.Choice("coordinate_transformation_mode",
+                  {"half_pixel", "half_pixel_symmetric", "pytorch_half_pixel", "align_corners",
+                   "asymmetric", "tf_crop_and_resize", "tf_half_pixel_for_nn"}));
+    rounding = static_cast<Rounding>(
+        op.Choice("nearest_mode", {"round_prefer_floor", "round_prefer_ceil", "floor", "ceil"}));
   }
 
   // Where in the input an output element lies.
@@ -85,12 +98,17 @@ struct Method {
 };
 
 int64_t OnAxis(double place, const Axis& axis) {
-  return std::isnan(place) ? 0 : static_cast<int64_t>(std::clamp(place, 0.0, static_cast<double>(axis.input - 1)));
+  return std::isnan(place)
+             ? 0
+             : static_cast<int64_t>(std::clamp(place, 0.0, static_cast<double>(axis.input - 1)));
 }
 
-Ref Take(Ref x, const Axis& axis, const Ints& places) { return Apply("Gather", {x, List(x, places)}, {{"axis", axis.index}}); }
+Ref Take(Ref x, const Axis& axis, const Ints& places) {
+  return Apply("Gather", {x, List(x, places)}, {{"axis", axis.index}});
+}
 
-Ref Interpolate(Expander& op, Ref x, const Axis& axis, const Method& method, const std::vector<double>& sources) {
+Ref Interpolate(Expander& op, Ref x, const Axis& axis, const Method& method,
+                const std::vector<double>& sources) {
   const double narrowing = method.antialias ? std::min(axis.scale, 1.0) : 1;
   const double reach = std::ceil((method.mode == kLinear ? 1 : 2) / narrowing);
   Require(reach <= 4096, "the filter would have over 8192 taps");
@@ -103,16 +121,20 @@ Ref Interpolate(Expander& op, Ref x, const Axis& axis, const Method& method, con
     for (int64_t tap = 0; tap < taps; ++tap) {
       const double place = std::floor(source) - reach + 1 + static_cast<double>(tap);
       const double distance = (place - source) * narrowing;
-      const bool excluded = method.excludes_outside && (place < 0 || place >= static_cast<double>(axis.input));
+      const bool excluded =
+          method.excludes_outside && (place < 0 || place >= static_cast<double>(axis.input));
       places[tap].push_back(OnAxis(place, axis));
-      weights[tap].push_back(excluded ? 0 : method.mode == kLinear ? LinearWeight(distance) : CubicWeight(distance, method.cubic_slope));
+      weights[tap].push_back(excluded                 ? 0
+                             : method.mode == kLinear ? LinearWeight(distance)
+                                                      : CubicWeight(distance, method.cubic_slope));
       total += weights[tap].back();
     }
     for (std::vector<double>& tap : weights) tap.back() /= total;
   }
   Ref sum;
   for (int64_t tap = 0; tap < taps; ++tap) {
-    const Ref weight = AlongAxis(Cast(op.Constant(VectorOf(weights[tap])), x.dtype()), axis.index, x.rank());
+    const Ref weight =
+        AlongAxis(Cast(op.Constant(VectorOf(weights[tap])), x.dtype()), axis.index, x.rank());
     const Ref term = Take(x, axis, places[tap]) * weight;
     sum = sum ? sum + term : term;
   }
@@ -135,7 +157,8 @@ Ref ResizeAxis(Expander& op, Ref x, const Axis& axis, const Method& method) {
   if (!moves) return x;
   x = method.mode == kNearest ? Take(x, axis, nearest) : Interpolate(op, x, axis, method, sources);
   if (method.transform != kCrop) return x;
-  return Where(AlongAxis(op.Constant(VectorOf(outside)), axis.index, x.rank()), Scalar(x, op.Float("extrapolation_value", 0)), x);
+  return Where(AlongAxis(op.Constant(VectorOf(outside)), axis.index, x.rank()),
+               Scalar(x, op.Float("extrapolation_value", 0)), x);
 }
 
 void SetSizes(const Op& op, std::vector<Axis>& axes) {
@@ -144,22 +167,29 @@ void SetSizes(const Op& op, std::vector<Axis>& axes) {
   CheckShape(sizes);
   for (size_t i = 0; i < axes.size(); ++i) {
     axes[i].output = sizes[i];
-    axes[i].scale = static_cast<double>(sizes[i]) / static_cast<double>(std::max<int64_t>(axes[i].input, 1));
+    axes[i].scale =
+        static_cast<double>(sizes[i]) / static_cast<double>(std::max<int64_t>(axes[i].input, 1));
   }
-  const int policy = op.Choice("keep_aspect_ratio_policy", {"stretch", "not_larger", "not_smaller"});
+  const int policy =
+      op.Choice("keep_aspect_ratio_policy", {"stretch", "not_larger", "not_smaller"});
   if (policy == 0) return;
-  const double scale = (policy == 1 ? std::ranges::min(axes, {}, &Axis::scale) : std::ranges::max(axes, {}, &Axis::scale)).scale;
+  const double scale = (policy == 1 ? std::ranges::min(axes, {}, &Axis::scale)
+                                    : std::ranges::max(axes, {}, &Axis::scale))
+                           .scale;
   for (Axis& axis : axes) {
     axis.scale = scale;
-    axis.output = std::llround(std::min(scale * static_cast<double>(axis.input), 2.0 * kMaxElements));
+    axis.output =
+        std::llround(std::min(scale * static_cast<double>(axis.input), 2.0 * kMaxElements));
   }
 }
 
 void SetScales(const std::vector<double>& scales, std::vector<Axis>& axes) {
-  Require(scales.size() == axes.size(), "it has ", scales.size(), " scales: expected ", axes.size());
+  Require(scales.size() == axes.size(), "it has ", scales.size(), " scales: expected ",
+          axes.size());
   for (size_t i = 0; i < axes.size(); ++i) {
     const double size = static_cast<float>(scales[i]) * static_cast<float>(axes[i].input);
-    Require(scales[i] > 0 && size <= static_cast<double>(kMaxElements), "the scale ", scales[i], " is out of range");
+    Require(scales[i] > 0 && size <= static_cast<double>(kMaxElements), "the scale ", scales[i],
+            " is out of range");
     axes[i].scale = scales[i];
     axes[i].output = static_cast<int64_t>(size);
   }
@@ -172,7 +202,8 @@ std::vector<Axis> ParseAxes(const Op& op, const Method& method) {
   AxisFlags(indices, op.rank(0));
   std::vector<Axis> axes;
   for (const int64_t index : indices) {
-    axes.push_back({NormalizeAxis(index, op.rank(0)), op.shape(0)[NormalizeAxis(index, op.rank(0))]});
+    axes.push_back(
+        {NormalizeAxis(index, op.rank(0)), op.shape(0)[NormalizeAxis(index, op.rank(0))]});
   }
   if (op.Has("scales")) {
     const auto& scales = op.Get<std::vector<float>>("scales");
@@ -185,7 +216,8 @@ std::vector<Axis> ParseAxes(const Op& op, const Method& method) {
   if (method.transform != kCrop) return axes;
   op.RequireShape(1, {2 * std::ssize(axes)});
   const std::vector<double> region = op.NumbersOf(1);
-  for (size_t i = 0; i < axes.size(); ++i) std::tie(axes[i].crop_start, axes[i].crop_end) = std::pair(region[i], region[axes.size() + i]);
+  for (size_t i = 0; i < axes.size(); ++i)
+    std::tie(axes[i].crop_start, axes[i].crop_end) = std::pair(region[i], region[axes.size() + i]);
   return axes;
 }
 
@@ -203,8 +235,16 @@ void Resize(Expander& op) {
 }  // namespace
 
 void AddResize(Registry& registry) {
-  registry.Add({.name = "Resize", .inputs = {1, 4}, .composite = Resize, .value_inputs = {1, 2, 3}, .widens = true});
-  registry.Add({.name = "Upsample", .inputs = {1, 2}, .composite = Resize, .value_inputs = {1}, .widens = true});
+  registry.Add({.name = "Resize",
+                .inputs = {1, 4},
+                .composite = Resize,
+                .value_inputs = {1, 2, 3},
+                .widens = true});
+  registry.Add({.name = "Upsample",
+                .inputs = {1, 2},
+                .composite = Resize,
+                .value_inputs = {1},
+                .widens = true});
 }
 
 }  // namespace sluice

@@ -14,7 +14,8 @@ namespace {
 // Applies updates as the `reduction` attribute says.
 class Updater {
  public:
-  explicit Updater(const Op& op) : element_(SizeOf(op.dtype(0))), data_bytes_(BytesOf(op.dtype(0), op.shape(0))) {
+  explicit Updater(const Op& op)
+      : element_(SizeOf(op.dtype(0))), data_bytes_(BytesOf(op.dtype(0), op.shape(0))) {
     op.RequireType(2, {op.dtype(0)});
     constexpr std::array<std::string_view, 5> kFunctions = {"", "Add", "Mul", "Max", "Min"};
     const int reduction = op.Choice("reduction", {"none", "add", "mul", "max", "min"});
@@ -34,7 +35,8 @@ class Updater {
       return;
     }
     const std::array<const void*, 2> arguments = {target, source};
-    CallFunction(combine_, std::array{element_, element_, element_}, arguments.data(), target, count);
+    CallFunction(combine_, std::array{element_, element_, element_}, arguments.data(), target,
+                 count);
   }
 
  private:
@@ -45,9 +47,11 @@ class Updater {
 
 Analysis ScatterElementsRule(const Op& op) {
   op.RequireShape(2, op.shape(1));
-  const auto kernel = [indexing = ElementIndexing(op), updater = Updater(op), count = op.size(1)](const Call& call) {
+  const auto kernel = [indexing = ElementIndexing(op), updater = Updater(op),
+                       count = op.size(1)](const Call& call) {
     updater.Begin(call);
-    indexing.ForEach(call.input<int64_t>(1), 0, count, [&](int64_t i, int64_t offset) { updater.Update(call, i, offset, 1); });
+    indexing.ForEach(call.input<int64_t>(1), 0, count,
+                     [&](int64_t i, int64_t offset) { updater.Update(call, i, offset, 1); });
   };
   return {.outputs = {op.type(0)}, .kernel = kernel};
 }
@@ -58,7 +62,8 @@ Analysis ScatterNdRule(const Op& op) {
   const auto kernel = [indexing, updater = Updater(op)](const Call& call) {
     updater.Begin(call);
     for (int64_t tuple = 0; tuple < indexing.tuples; ++tuple) {
-      updater.Update(call, tuple * indexing.slice, indexing.Offset(call.input<int64_t>(1), tuple), indexing.slice);
+      updater.Update(call, tuple * indexing.slice, indexing.Offset(call.input<int64_t>(1), tuple),
+                     indexing.slice);
     }
   };
   return {.outputs = {op.type(0)}, .kernel = kernel};
@@ -73,16 +78,25 @@ void TensorScatter(Expander& op) {
   if (op.Choice("mode", {"linear", "circular"}) == 1) {
     places = Apply("Mod", {places, Scalar(places, static_cast<double>(op.shape(0)[axis]))});
   }
-  op.Return(Apply("ScatterElements", {op[0], Expand(places, op.shape(1)), op[1]}, {{"axis", axis}}));
+  op.Return(
+      Apply("ScatterElements", {op[0], Expand(places, op.shape(1)), op[1]}, {{"axis", axis}}));
 }
 
 }  // namespace
 
 void AddScatters(Registry& registry) {
   for (const std::string_view name : {"Scatter", "ScatterElements"}) {
-    registry.Add({.name = name, .inputs = {3}, .rewrite = WidensIndices, .rule = ScatterElementsRule, .widens = true});
+    registry.Add({.name = name,
+                  .inputs = {3},
+                  .rewrite = WidensIndices,
+                  .rule = ScatterElementsRule,
+                  .widens = true});
   }
-  registry.Add({.name = "ScatterND", .inputs = {3}, .rewrite = WidensIndices, .rule = ScatterNdRule, .widens = true});
+  registry.Add({.name = "ScatterND",
+                .inputs = {3},
+                .rewrite = WidensIndices,
+                .rule = ScatterNdRule,
+                .widens = true});
   registry.Add({.name = "TensorScatter", .inputs = {2, 3}, .composite = TensorScatter});
 }
 

@@ -20,9 +20,11 @@ bool Precedes(T a, T b) {
 }
 
 // Fills `best` with the first indices in the order `beats`, of equals the lowest first.
-void SelectBest(int64_t count, std::span<int64_t> best, absl::FunctionRef<bool(int64_t, int64_t)> beats) {
-  std::ranges::partial_sort_copy(std::views::iota(int64_t{0}, count), best,
-                                 [&](int64_t a, int64_t b) { return a < b ? !beats(b, a) : beats(a, b); });
+void SelectBest(int64_t count, std::span<int64_t> best,
+                absl::FunctionRef<bool(int64_t, int64_t)> beats) {
+  std::ranges::partial_sort_copy(
+      std::views::iota(int64_t{0}, count), best,
+      [&](int64_t a, int64_t b) { return a < b ? !beats(b, a) : beats(a, b); });
 }
 
 struct Top {
@@ -33,7 +35,8 @@ struct Top {
 Analysis TopKRule(const Op& op) {
   const Top top = {op.Axis(-1), op.has(1) ? op.IntOf(1) : op.Get<int64_t>("k")};
   Shape shape = op.shape(0);
-  Require(top.k >= 0 && top.k <= shape[top.axis], "k is ", top.k, ": expected 0 to ", shape[top.axis]);
+  Require(top.k >= 0 && top.k <= shape[top.axis], "k is ", top.k, ": expected 0 to ",
+          shape[top.axis]);
   shape[top.axis] = top.k;
   return {.outputs = {{op.dtype(0), shape}, {DType::kInt64, shape}},
           .cost = {.cycles = 10 * static_cast<double>(op.size(0))},
@@ -44,21 +47,25 @@ Kernel MakeTopK(KernelBuilder& builder) {
   const auto& top = builder.parameters<Top>();
   builder.Demand(0, WithInnermost(builder.dtype(0), builder.shape(0), top.axis));
   for (const int output : {0, 1}) {
-    builder.Produce(WithInnermost(builder.result(output).dtype, builder.result(output).shape, top.axis), output);
+    builder.Produce(
+        WithInnermost(builder.result(output).dtype, builder.result(output).shape, top.axis),
+        output);
   }
   const int64_t length = builder.shape(0)[top.axis];
   return Visit(kNumberTypes, builder.dtype(0), [&]<class T>(T) -> Kernel {
-    return [length, k = top.k, rows = builder.size(0) / length, largest = builder.Flag("largest", true)](const Call& call) {
-      call.team.ParallelFor(rows, {.cycles = 10 * static_cast<double>(length)}, [&](int64_t begin, int64_t end) {
-        for (int64_t row = begin; row < end; ++row) {
-          const T* values = call.input<T>(0) + row * length;
-          const std::span<int64_t> best(call.output<int64_t>(1) + row * k, k);
-          SelectBest(length, best, [&](int64_t a, int64_t b) {
-            return largest ? Precedes(values[b], values[a]) : Precedes(values[a], values[b]);
+    return [length, k = top.k, rows = builder.size(0) / length,
+            largest = builder.Flag("largest", true)](const Call& call) {
+      call.team.ParallelFor(
+          rows, {.cycles = 10 * static_cast<double>(length)}, [&](int64_t begin, int64_t end) {
+            for (int64_t row = begin; row < end; ++row) {
+              const T* values = call.input<T>(0) + row * length;
+              const std::span<int64_t> best(call.output<int64_t>(1) + row * k, k);
+              SelectBest(length, best, [&](int64_t a, int64_t b) {
+                return largest ? Precedes(values[b], values[a]) : Precedes(values[a], values[b]);
+              });
+              for (int64_t i = 0; i < k; ++i) call.output<T>()[row * k + i] = values[best[i]];
+            }
           });
-          for (int64_t i = 0; i < k; ++i) call.output<T>()[row * k + i] = values[best[i]];
-        }
-      });
     };
   });
 }
@@ -87,7 +94,9 @@ Tensors NonZero(const Op& op, DynamicContext& /*context*/) {
 class Slices {
  public:
   explicit Slices(const Op& op) : axis_(op.Has("axis") ? op.Axis(0) : 0), data_(op.constant(0)) {
-    if (!op.Has("axis")) data_ = ViewOf(AsContiguous(data_, data_.dtype()), {Contiguous(data_.dtype(), {data_.size()})});
+    if (!op.Has("axis"))
+      data_ =
+          ViewOf(AsContiguous(data_, data_.dtype()), {Contiguous(data_.dtype(), {data_.size()})});
     SerialTeam alone;
     const Tensor moved = NewTensor(Outermost(data_.shape()));
     CopyInto(data_, moved, alone);
@@ -106,8 +115,10 @@ class Slices {
     Tensor result = NewTensor(Outermost(shape));
     const int64_t bytes = length() * SizeOf(data_.dtype());
     for (int64_t i = 0; i < std::ssize(places); ++i) {
-      Require(places[i] < count(), "the condition selects ", places[i], " of an axis of size ", count());
-      std::copy_n(data_.data<std::byte>() + places[i] * bytes, bytes, result.data<std::byte>() + i * bytes);
+      Require(places[i] < count(), "the condition selects ", places[i], " of an axis of size ",
+              count());
+      std::copy_n(data_.data<std::byte>() + places[i] * bytes, bytes,
+                  result.data<std::byte>() + i * bytes);
     }
     return result;
   }
@@ -131,13 +142,16 @@ Tensors Compress(const Op& op, DynamicContext& /*context*/) {
 
 // The slices that are equal to each other, in ascending order of value and of place.
 std::vector<Ints> GroupEqual(const Slices& slices, DType dtype) {
-  const DType wide = kFloats.contains(dtype) ? DType::kFloat64 : kSigned.contains(dtype) ? DType::kInt64 : DType::kUint64;
+  const DType wide = kFloats.contains(dtype)   ? DType::kFloat64
+                     : kSigned.contains(dtype) ? DType::kInt64
+                                               : DType::kUint64;
   const Tensor values = AsContiguous(slices.Flat(), wide);
   const int64_t length = slices.length();
   const auto precedes = Visit(TypeList<double, int64_t, uint64_t>(), wide, [&]<class T>(T) {
     return std::function<bool(int64_t, int64_t)>([&values, length](int64_t a, int64_t b) {
       const std::span<const T> all = values.values<const T>();
-      return std::ranges::lexicographical_compare(all.subspan(a * length, length), all.subspan(b * length, length), Precedes<T>);
+      return std::ranges::lexicographical_compare(all.subspan(a * length, length),
+                                                  all.subspan(b * length, length), Precedes<T>);
     });
   });
   CheckAllocation(slices.count() * 64);
@@ -154,7 +168,8 @@ std::vector<Ints> GroupEqual(const Slices& slices, DType dtype) {
 Tensors Unique(const Op& op, DynamicContext& /*context*/) {
   const Slices slices(op);
   std::vector<Ints> groups = GroupEqual(slices, op.dtype(0));
-  if (!op.Flag("sorted", true)) std::ranges::sort(groups, {}, [](const Ints& group) { return group[0]; });
+  if (!op.Flag("sorted", true))
+    std::ranges::sort(groups, {}, [](const Ints& group) { return group[0]; });
   Ints firsts;
   Ints counts;
   Ints group_of(slices.count());
@@ -187,7 +202,8 @@ Box BoxFrom(const float* numbers, bool centred) {
 float IntersectionOverUnion(const Box& a, const Box& b) {
   float shared = 1;
   for (int axis = 0; axis < 2; ++axis) {
-    shared *= std::max(0.0F, std::min(a.high[axis], b.high[axis]) - std::max(a.low[axis], b.low[axis]));
+    shared *=
+        std::max(0.0F, std::min(a.high[axis], b.high[axis]) - std::max(a.low[axis], b.low[axis]));
   }
   return shared > 0 ? shared / (a.Area() + b.Area() - shared) : 0;
 }
@@ -212,7 +228,9 @@ Tensors NonMaxSuppression(const Op& op, DynamicContext& /*context*/) {
     std::vector<Box> kept;
     for (size_t i = 0; i < candidates.size() && std::ssize(kept) < limit; ++i) {
       const Box box = BoxFrom(&corners[(row / classes * count + candidates[i]) * 4], centred);
-      if (std::ranges::any_of(kept, [&](const Box& other) { return IntersectionOverUnion(box, other) > overlap; })) continue;
+      if (std::ranges::any_of(
+              kept, [&](const Box& other) { return IntersectionOverUnion(box, other) > overlap; }))
+        continue;
       kept.push_back(box);
       selected.insert(selected.end(), {row / classes, row % classes, candidates[i]});
     }
@@ -223,11 +241,20 @@ Tensors NonMaxSuppression(const Op& op, DynamicContext& /*context*/) {
 }  // namespace
 
 void AddSelections(Registry& registry) {
-  registry.Add({.name = "TopK", .inputs = {1, 2}, .types = kNumbers, .rule = TopKRule, .stock = MakeTopK, .value_inputs = {1}, .widens = true});
+  registry.Add({.name = "TopK",
+                .inputs = {1, 2},
+                .types = kNumbers,
+                .rule = TopKRule,
+                .stock = MakeTopK,
+                .value_inputs = {1},
+                .widens = true});
   registry.Add({.name = "NonZero", .dynamic = NonZero});
   registry.Add({.name = "Compress", .inputs = {2}, .dynamic = Compress});
   registry.Add({.name = "Unique", .dynamic = Unique});
-  registry.Add({.name = "NonMaxSuppression", .inputs = {2, 5}, .types = {DType::kFloat32}, .dynamic = NonMaxSuppression});
+  registry.Add({.name = "NonMaxSuppression",
+                .inputs = {2, 5},
+                .types = {DType::kFloat32},
+                .dynamic = NonMaxSuppression});
 }
 
 }  // namespace sluice

@@ -6,7 +6,9 @@
 namespace sluice {
 namespace {
 
-void InlineBody(Expander& op) { op.ReturnBody(std::make_shared<const Graph>(StandardFunctionBody(op)), 0); }
+void InlineBody(Expander& op) {
+  op.ReturnBody(std::make_shared<const Graph>(StandardFunctionBody(op)), 0);
+}
 
 }  // namespace
 
@@ -15,7 +17,8 @@ void AddStandardFunctions(Registry& registry) {
     row.composite = InlineBody;
     registry.Add(std::move(row));
   };
-  for (const std::string_view name : {"Celu", "MeanVarianceNormalization", "Mish", "Selu", "Softsign", "Swish", "ThresholdedRelu"}) {
+  for (const std::string_view name : {"Celu", "MeanVarianceNormalization", "Mish", "Selu",
+                                      "Softsign", "Swish", "ThresholdedRelu"}) {
     add({.name = name, .types = kFloats, .widens = true});
   }
   for (const std::string_view name : {"BlackmanWindow", "HammingWindow", "HannWindow"}) {

@@ -21,7 +21,9 @@ int64_t EvenPart(int64_t size, int64_t limit, int64_t unit) {
 }  // namespace
 
 Packer::Packer(const Layout& b, size_t matrix_axes)
-    : panel_width_(FindGemmLoops(b.dtype).panel_width) {
+    : panel_width_(FindGemmLoops(b.dtype).panel_width),
+      format_(absl::StrCat(Dims{b.shape}, Dims{b.strides}, matrix_axes, " in panels of ",
+                           panel_width_)) {
   const int64_t element = SizeOf(b.dtype);
   const int64_t columns = b.shape.back();
   const auto panel_axis = static_cast<ptrdiff_t>(matrix_axes);
@@ -43,10 +45,6 @@ Packer::Packer(const Layout& b, size_t matrix_axes)
   if (columns % panel_width_ != 0) last_panel_.emplace(source, target);
   last_source_ = whole * source.strides[matrix_axes] * element;
   last_target_ = whole * panel_bytes_;
-}
-
-std::string Packer::format() const {
-  return absl::StrCat("panels of ", panel_width_, " in ", matrix_bytes_);
 }
 
 void Packer::Pack(const std::byte* b, std::byte* packed, Team& team) const {

@@ -21,11 +21,13 @@ class Packer {
 
   int64_t bytes() const { return bytes_; }
   int64_t matrix_bytes() const { return matrix_bytes_; }
-  std::string format() const;
+  // Names the view as well as the panels, since nodes may read one weight in different ways.
+  const std::string& format() const { return format_; }
   void Pack(const std::byte* b, std::byte* packed, Team& team) const;
 
  private:
   int64_t panel_width_;
+  std::string format_;
   int64_t matrix_bytes_ = 0;
   int64_t bytes_ = 0;
   std::optional<Map> whole_panels_;

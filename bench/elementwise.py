@@ -1,0 +1,159 @@
+"""Eager operations on float32, beside NumPy and PyTorch. Writes docs/elementwise.svg.
+
+usage: bench/python bench/elementwise.py [LOG2_SIZE...]
+
+Each contender is a process that reads one JSON request a line, and answers with its median time
+and the mean of its result. It is stopped between turns, so that its threads cannot spin in
+another's. Every call allocates its result.
+"""
+
+import json
+import math
+import signal
+import statistics
+import subprocess
+import sys
+from contextlib import ExitStack
+from functools import partial
+from itertools import product
+from typing import Any
+
+from harness import ROOT, Figures, build, interleave, print_header, print_row
+
+OPS = ["Copy", "Add", "Mul", "Exp", "Tanh", "Sum"]
+LAYOUTS = ["dense", "permuted", "transposed", "stepped", "broadcast"]
+PEERS = ["numpy", "torch"]
+OURS = "mkl_threadpool 2"
+FIRST_JUDGED = 16  # Below 2^16 elements, the peers pay mostly for Python.
+
+View = tuple[list[int], list[int]]  # Shape and strides.
+Case = tuple[str, str, int]
+
+
+class Worker:
+    def __init__(self, *command: object) -> None:
+        pipe = subprocess.PIPE
+        self.process = subprocess.Popen(list(map(str, command)), stdin=pipe, stdout=pipe, text=True)
+        self._answer()
+
+    def _answer(self) -> str:
+        assert self.process.stdout
+        line: str = self.process.stdout.readline()
+        self.process.send_signal(signal.SIGSTOP)
+        return line
+
+    def time(self, request: dict[str, Any]) -> Figures:
+        self.process.send_signal(signal.SIGCONT)
+        print(json.dumps(request), file=self.process.stdin, flush=True)
+        figures: Figures = json.loads(self._answer())
+        return figures
+
+
+def request_for(op: str, operands: list[View], crosswise: bool = False) -> dict[str, Any]:
+    axis = -1 if crosswise else None
+    return {"op": op, "operands": operands, "contiguous": crosswise, "axis": axis, "ms": 12}
+
+
+def describe(op: str, layout: str, log2_size: int) -> dict[str, Any]:
+    side = 1 << log2_size // 2
+    a = 1 << log2_size // 3
+    c = side * side // (a * a)
+    dense = ([side, side], [side, 1])
+    view = {
+        "dense": dense,
+        "permuted": ([a, a, c], [c, a * c, 1]),
+        "transposed": ([side, side], [1, side]),
+        "stepped": ([side, side], [2 * side, 2]),
+        "broadcast": ([side, side], [0, 1]),
+    }[layout]
+    first = dense if layout in ["transposed", "broadcast"] else view
+    return request_for(
+        op, [first, view] if op in ["Add", "Mul"] else [view], layout == "transposed"
+    )
+
+
+def measure(workers: dict[str, Worker], request: dict[str, Any], rounds: int) -> Figures:
+    results = interleave({name: partial(w.time, request) for name, w in workers.items()}, rounds)
+    for name, result in results.items():
+        if not math.isclose(result["mean"], results["torch"]["mean"], rel_tol=1e-3):
+            sys.exit(f"{name} disagrees with PyTorch on {request}")
+    return {name: result["us"] for name, result in results.items()}
+
+
+def speedup(times: Figures) -> float:
+    return min(times[peer] for peer in PEERS) / times[OURS]
+
+
+def plot(results: dict[Case, Figures], sizes: list[int]) -> None:
+    from matplotlib import pyplot
+
+    pyplot.rcParams.update({"svg.fonttype": "none", "svg.hashsalt": "sluice"})
+    figure, panels = pyplot.subplots(2, 3, figsize=(10, 6), sharex=True, sharey=True)
+    for op, panel in zip(OPS, panels.flat, strict=True):
+        for layout in LAYOUTS:
+            panel.plot(sizes, [speedup(results[op, layout, size]) for size in sizes], label=layout)
+        panel.axhline(1, color="black", linewidth=0.7)
+        panel.set_title(op)
+        panel.set_yscale("log", base=2)
+        panel.yaxis.set_major_formatter("{x:g}")
+        panel.set_xticks(sizes[::2])
+    panels[0, 0].legend(fontsize="small")
+    figure.supxlabel("log2 of the number of elements")
+    figure.supylabel("speed over the faster of NumPy and PyTorch")
+    figure.tight_layout()
+    figure.savefig(ROOT / "docs/elementwise.svg", metadata={"Date": None, "Creator": None})
+
+
+def summarize(results: dict[Case, Figures], workers: dict[str, Worker]) -> None:
+    judged = {case: speedup(times) for case, times in results.items() if case[2] >= FIRST_JUDGED}
+    print_header(["case", "result"])
+    print_row(["geometric mean from 2^16 up", f"{statistics.geometric_mean(judged.values()):.2f}"])
+    for case in sorted(judged, key=judged.__getitem__):
+        if judged[case] < 0.95 or judged[case] == min(judged.values()):
+            print_row([f"{case[0]}, {case[1]}, 2^{case[2]}", f"{judged[case]:.2f}"])
+    for op in ["Add", "Copy"]:
+        times = measure(workers, describe(op, "transposed", 22), 5)
+        print_row(
+            [f"{op}, transposed, 2048 x 2048", f"{speedup(times):.2f} ({times[OURS]:.0f} µs)"]
+        )
+    dense, swapped = (
+        measure(workers, request_for("Mul", [([300, 300, 1000], strides), ([], [])]), 3)[OURS]
+        for strides in [[300_000, 1000, 1], [1000, 300_000, 1]]
+    )
+    print_row(["[300, 300, 1000] swapped, times 2: time over dense", f"{swapped / dense:.2f}"])
+    for variant in ["mkl_threadpool", "mkl"]:
+        ratios = {case: t[f"{variant} 2"] / t[f"{variant} 1"] for case, t in results.items()}
+        for case in sorted(ratios, key=ratios.__getitem__, reverse=True):
+            if ratios[case] > 1.1 or ratios[case] == max(ratios.values()):
+                print_row([f"{variant}, time on 2 threads over 1: {case}", f"{ratios[case]:.2f}"])
+
+
+def main() -> None:
+    sizes = [int(size) for size in sys.argv[1:]] or list(range(8, 27, 2))
+    memory = max(2 << max(sizes), 300 * 300 * 1000)
+    commands: dict[str, list[object]] = {
+        f"{variant} {threads}": [build("//bench:elementwise_worker", variant), threads]
+        for variant, threads in product(["mkl_threadpool", "mkl"], [2, 1])
+    }
+    commands |= {
+        peer: [sys.executable, ROOT / "bench/elementwise_worker.py", peer] for peer in PEERS
+    }
+    with ExitStack() as stack:
+        workers = {}
+        for name, command in commands.items():
+            workers[name] = Worker(*command, memory)
+            stack.callback(workers[name].process.kill)
+        results = {}
+        print_header(
+            ["op", "layout", "log2 size", *(f"{name}, µs" for name in workers), "speed-up"]
+        )
+        for case in product(OPS, LAYOUTS, sizes):
+            times = results[case] = measure(workers, describe(*case), 3 if case[2] > 22 else 5)
+            print_row([*case, *(f"{time:.1f}" for time in times.values()), f"{speedup(times):.2f}"])
+        summarize(results, workers)
+    if len(sys.argv) == 1:
+        plot(results, sizes)
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,8 @@
+filegroup(
+    name = "digits",
+    srcs = [
+        "digits.onnx",
+        "seven.npy",
+    ],
+    visibility = ["//:__subpackages__"],
+)

@@ -1,0 +1,27 @@
+load("@rules_cc//cc:defs.bzl", "cc_binary")
+load("//config:matrix.bzl", "matrix_binary_test")
+load("//config:onednn.bzl", "ONEDNN")
+
+cc_binary(
+    name = "host_pool",
+    srcs = ["main.cc"],
+    data = ["//examples/digits"],
+    deps = [
+        "//core/formats:tensor_files",
+        "//core/session",
+        "//third_party:eigen",
+    ],
+)
+
+# In mkl the threads belong to OpenMP.
+matrix_binary_test(
+    name = "host_pool_test",
+    size = "small",
+    binary = ":host_pool",
+    feature = ONEDNN,
+    only = [
+        "stock",
+        "mkl_threadpool",
+        "no_onednn",
+    ],
+)

@@ -1,0 +1,24 @@
+load("//config:matrix.bzl", "matrix_binary_test")
+load("//config:onednn.bzl", "ONEDNN")
+
+# buildifier: disable=native-sh-binary
+sh_binary(
+    name = "pytest",
+    testonly = True,
+    srcs = ["//tests/support:pytest.sh"],
+    data = glob(["*.py"]) + [
+        "//cli:sluice",
+        "//examples/digits",
+        "@sluice_onednn_openmp//:library_path",
+        "@sluice_onednn_threadpool//:library_path",
+        "@sluice_python//:python",
+    ],
+    tags = ["manual"],
+)
+
+matrix_binary_test(
+    name = "cli_test",
+    args = [package_name()],
+    binary = ":pytest",
+    feature = ONEDNN,
+)

@@ -1,0 +1,24 @@
+load("//config:onednn.bzl", "onednn_test")
+
+onednn_test(
+    name = "backend_test",
+    srcs = ["backend_test.cc"],
+    data = [
+        "unsupported.txt",
+        "@sluice_python//:onnx_test_data_path",
+    ],
+    deps = [
+        "//core/formats:tensor_files",
+        "//tests/support",
+    ],
+)
+
+onednn_test(
+    name = "graphs_test",
+    srcs = [
+        "cases_test.cc",
+        "products_test.cc",
+        "random_graphs_test.cc",
+    ],
+    deps = ["//tests/support"],
+)

@@ -1,0 +1,167 @@
+// Random graphs, biased toward near-misses of each fusion, against the stock plan that fuses
+// nothing. SLUICE_RANDOM_GRAPHS sets how many.
+
+#include <cmath>
+#include <cstdlib>
+
+#include "absl/strings/numbers.h"
+#include "core/tensor/storage.h"
+#include "gmock/gmock.h"
+#include "tests/support/graphs.h"
+
+namespace sluice {
+namespace {
+
+// Every value is [n, c, s, s], so that any two combine and the last two axes may swap.
+class Generator {
+ public:
+  explicit Generator(int seed) : random_(seed), shape_({Pick(1, 2), Pick(1, 18), Pick(1, 6), 0}) {
+    shape_[3] = shape_[2];
+    const Tensor x = Random(shape_, random_);
+    if (Pick(0, 3) == 0)
+      x.data<float>()[Pick(0, x.size() - 1)] = std::array{NAN, INFINITY, -INFINITY}[Pick(0, 2)];
+    values_.push_back(graph_.Input(x));
+    for (int64_t nodes = Pick(2, 12); nodes > 0; --nodes)
+      values_.push_back(Pick(0, 2) == 0 ? Anchor() : Follower());
+    graph_.Output(values_.back());
+    if (Pick(0, 1) == 0) graph_.Output(Any());  // A second reader, which must stop a fusion.
+  }
+
+  const TestGraph& graph() const { return graph_; }
+
+ private:
+  int64_t Pick(int64_t least, int64_t most) { return Draw(random_, least, most); }
+  std::string Any() { return values_[Pick(0, std::ssize(values_) - 1)]; }
+  std::string Recent() { return Pick(0, 4) == 0 ? Any() : values_.back(); }
+
+  // Scaled so that values, and with them the rounding errors, stay near 1.
+  std::string Weights(const Shape& shape, int64_t fan_in = 1) {
+    const Tensor weights = Random(shape, random_);
+    for (float& value : weights.values<float>()) value /= std::sqrt(static_cast<float>(fan_in));
+    return graph_.Constant(weights);
+  }
+
+  // A bias along the right axis or a wrong one, a scalar, or a whole tensor.
+  std::string Addend() {
+    Shape shape = shape_;
+    const int64_t kept = Pick(0, 5);
+    for (int64_t axis = 0; axis < 4 && kept < 5; ++axis)
+      shape[axis] = axis == kept ? shape[axis] : 1;
+    return Weights(shape);
+  }
+
+  std::string Anchor() {
+    const auto [channels, side] = std::pair(shape_[1], shape_[2]);
+    const int64_t kernel = Pick(0, 1) * 2 + 1;
+    const Attributes window = {{"kernel_shape", Ints(2, kernel)}, {"pads", Ints(4, kernel / 2)}};
+    switch (Pick(0, 7)) {
+      case 0:
+        return graph_.Op("MatMul", {Recent(), Weights({side, side}, side)});
+      case 1:
+        return graph_.Op("MatMul",
+                         {graph_.Op("Softmax", {Recent()}, {{"axis", Pick(1, 3)}}), Any()});
+      case 2:
+        return graph_.Op(Pick(0, 1) == 0 ? "MaxPool" : "AveragePool", {Recent()}, window);
+      case 3:
+        return graph_.Op("Conv",
+                         {Recent(), Weights({channels, 1, kernel, kernel}, kernel * kernel)},
+                         {window[1], {"group", channels}});
+      case 4:
+        return graph_.Op(
+            "ConvTranspose",
+            {Recent(), Weights({channels, channels, kernel, kernel}, channels * kernel * kernel)},
+            window);
+      default:
+        return graph_.Op(
+            "Conv",
+            {Recent(), Weights({channels, channels, kernel, kernel}, channels * kernel * kernel),
+             Pick(0, 1) == 0 ? Weights({channels}) : ""},
+            window);
+    }
+  }
+
+  std::string Follower() {
+    const Shape channels = {shape_[1]};
+    switch (Pick(0, 10)) {
+      case 0:
+      case 1:
+        return graph_.Op("Relu", {Recent()});
+      case 2:
+        return graph_.Op("Clip", {Recent(), Weights({}), Pick(0, 1) == 0 ? Weights({}) : ""});
+      case 3:
+        return graph_.Op("Add", {Recent(), Any()});
+      case 4:
+        return graph_.Op(Pick(0, 3) == 0 ? "Sub" : "Add", {Addend(), Recent()});
+      case 5:
+        return graph_.Op("Mul", {graph_.Op("Sigmoid", {Recent()}), Recent()});
+      case 6:
+        return graph_.Op("Transpose", {Recent()}, {{"perm", Ints{0, 1, 3, 2}}});
+      case 7:
+        return graph_.Op("BatchNormalization",
+                         {Recent(), Weights(channels), Weights(channels), Weights(channels),
+                          graph_.Constant(Filled(channels, 2))});
+      case 8: {
+        const int64_t axis = Pick(1, 3);
+        const std::string joined = graph_.Op("Concat", {Recent(), Any()}, {{"axis", axis}});
+        return graph_.Op("Slice", {joined, List(-1), List(0), List(axis), List(-2)});
+      }
+      case 9:
+        return graph_.Op("LayerNormalization", {Recent(), Weights({shape_[3]})},
+                         {{"epsilon", 1.0F}});
+      default:
+        return graph_.Op(std::array{"Tanh", "Gelu", "LeakyRelu", "HardSigmoid"}[Pick(0, 3)],
+                         {Recent()});
+    }
+  }
+
+  std::string List(int64_t value) { return graph_.Constant(VectorOf(Ints{value})); }
+
+  std::mt19937 random_;
+  Shape shape_;
+  TestGraph graph_;
+  std::vector<std::string> values_;
+};
+
+TEST(RandomGraphs, AgreeWithTheUnfusedStockPlan) {
+  ForceParallelLoops();
+  int count = 300;
+  if (const char* text = std::getenv("SLUICE_RANDOM_GRAPHS")) {
+    ASSERT_TRUE(absl::SimpleAtoi(text, &count));
+  }
+  int fused = 0;
+  int on_onednn = 0;
+  for (int seed = 0; seed < count; ++seed) {
+    const Generator generator(seed);
+    const Outcome expected = generator.graph().Run({.onednn = false, .threads = 1}, /*fuse=*/false);
+    const Outcome actual = generator.graph().Run(
+        {.placement = Placement::kOneDnn, .threads = seed % 3 + 1, .inter_op = seed % 2 + 1});
+    for (size_t i = 0; i < expected.outputs.size(); ++i) {
+      ASSERT_EQ(Difference(expected.outputs[i], actual.outputs[i], 1e-4, 1e-4), "")
+          << "seed " << seed;
+    }
+    for (const NodeReport& step : actual.steps) {
+      fused += step.fused.empty() ? 0 : 1;
+      on_onednn += step.backend == "onednn" ? 1 : 0;
+    }
+  }
+  EXPECT_GT(fused, count / 2);
+  EXPECT_EQ(on_onednn > count, OneDnnIsOn());
+}
+
+TEST(Fusion, AChainOverViewsIsOnePass) {
+  std::mt19937 random(0);
+  TestGraph g;
+  const std::string x = g.Input(Random({6, 6}, random));
+  const auto list = [&](const Ints& values) { return g.Constant(VectorOf(values)); };
+  const std::string column =
+      g.Op("Expand", {g.Op("Slice", {x, list({2}), list({3}), list({1})}), list({6, 6})});
+  const std::string sum = g.Op("Add", {g.Op("Mul", {x, g.Op("Transpose", {x})}), column});
+  g.Output(g.Op("Mul", {sum, g.Op("Sigmoid", {sum})}));
+  const Outcome outcome = g.Run();
+  ASSERT_EQ(outcome.steps.size(), 1);
+  EXPECT_EQ(outcome.steps[0].fused.size(), 3);
+  EXPECT_EQ(Difference(g.Run({}, /*fuse=*/false).outputs[0], outcome.outputs[0], 0, 0), "");
+}
+
+}  // namespace
+}  // namespace sluice
