@@ -1,6 +1,6 @@
 #include "core/iterator/tile.h"
 
-#include <cstring>
+#include <array>
 #include <memory>
 
 #include "core/simd/isa.h"
@@ -32,7 +32,8 @@ HWY_INLINE void GatherRow(int64_t count, const T* from, int64_t step, T* to) {
   constexpr int64_t kLanes = hn::MaxLanes(d);
   int64_t i = 0;
   if (step == 1) {
-    if (count > 16 * kLanes) return static_cast<void>(std::memcpy(to, from, count * sizeof(T)));
+    // At the size of a tile, this beats the string instructions that memcpy() would use.
+    HWY_UNROLL(4)
     for (; i + kLanes <= count; i += kLanes) hn::StoreU(hn::LoadU(d, from + i), d, to + i);
   } else if (step == 0) {
     T value;
@@ -47,6 +48,8 @@ HWY_INLINE void GatherRow(int64_t count, const T* from, int64_t step, T* to) {
     // Stops a vector short, so as not to read past the last element.
     for (; i + kLanes < count; i += kLanes) {
       const T* pair = from + 2 * i;
+      // Keeps memory busy with the next tile while this one is computed.
+      __builtin_prefetch(pair + 2 * count, 0, 2);
       hn::StoreU(hn::ConcatEven(d, hn::LoadU(d, pair + kLanes), hn::LoadU(d, pair)), d, to + i);
     }
   }

@@ -13,6 +13,7 @@ constexpr int64_t kLeafElements = 8192;
 constexpr int64_t kLinesAcross = 8;  // Each is a stream for the prefetcher to follow.
 constexpr int64_t kShortLine = 16;
 constexpr int64_t kLargestElement = 8;
+constexpr double kLeafCycles = 150;
 
 struct Range {
   int64_t begin;
@@ -186,6 +187,7 @@ Reduction::Reduction(Reducer reducer, const Layout& input, const Layout& output)
   const bool dense = (along_ ? reduced_ : kept_).steps[0] == input_size_ && load_.loop == nullptr;
   group_cost_ = Cost{dense ? 0.0 : 0.5, static_cast<double>(input_size_) / 2} *
                 static_cast<double>(elements_ * width_);
+  group_cost_.cycles += kLeafCycles * static_cast<double>(leaves_);
 }
 
 void Reduction::Run(const void* input, void* output, Team& team) const {

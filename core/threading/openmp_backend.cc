@@ -68,7 +68,7 @@ class OpenMpBackend final : public Backend {
 std::string_view Backend::Name() { return "openmp"; }
 
 // Going wide means waking the runner, and then waking the caller again.
-std::chrono::nanoseconds Backend::DefaultThreshold() { return std::chrono::microseconds(60); }
+std::chrono::nanoseconds Backend::DefaultThreshold() { return std::chrono::microseconds(120); }
 
 void Backend::SilenceEnvironmentWarnings() { kmp_set_warnings_off(); }
 

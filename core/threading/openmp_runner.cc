@@ -2,8 +2,10 @@
 
 #include <omp.h>
 #include <pthread.h>
+#include <unistd.h>
 
 #include <cstdio>
+#include <cstdlib>
 #include <latch>
 #include <system_error>
 
@@ -58,11 +60,27 @@ void WarnIfSpinningIsForced() {
       stderr);
 }
 
+// A region must not be open, or be opened, while exit() takes the runtime apart.
+std::atomic<bool> exiting = false;
+std::atomic<int> teams_going_to_sleep = 0;
+
+void HoldExitForSleepingTeams() {
+  static const pid_t process = getpid();  // A forked child has none of the runners.
+  [[maybe_unused]] static const int registered = std::atexit([] {
+    exiting = true;
+    while (teams_going_to_sleep > 0 && getpid() == process) std::this_thread::yield();
+  });
+}
+
 // A team takes up a new block time at its next region.
 void PutTeamToSleep() {
-  kmp_set_blocktime(0);
+  ++teams_going_to_sleep;
+  if (!exiting) {
+    kmp_set_blocktime(0);
 #pragma omp parallel
-  Relax();
+    Relax();
+  }
+  --teams_going_to_sleep;
 }
 
 }  // namespace
@@ -94,6 +112,7 @@ void OpenMpRunner::Serve(const std::stop_token& stop) {
   ExchangeOpenMpWidth(1);
   omp_set_dynamic(0);
   WarnIfSpinningIsForced();
+  HoldExitForSleepingTeams();
   const auto has_job = [&] { return job_ != nullptr; };
   std::unique_lock lock(mutex_);
   while (posted_.wait(lock, stop, has_job)) {

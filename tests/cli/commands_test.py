@@ -132,3 +132,10 @@ def test_an_output_that_cannot_be_written_is_named(sluice, tmp_path):
     target = tmp_path / "missing" / "out.npz"
     message = sluice.error("run", sluice.digits, "-i", sluice.seven, "-o", target)
     assert f"cannot write '{target}': No such file" in message
+
+
+def test_exit_may_come_just_as_the_workers_go_to_sleep(sluice):
+    arguments = ["run", sluice.digits, "-i", sluice.seven, "--threads", 2]
+    for spin in range(100, 1000, 30):
+        result = sluice(*arguments, SLUICE_SPIN_US=str(spin), SLUICE_PARALLEL_THRESHOLD_NS="0")
+        assert "at index 7" in result.stdout
