@@ -25,7 +25,7 @@ class Load:
     pause_ms: int = 0
 
     def on(self, engine: str) -> Figures:
-        arguments = [self.sessions, self.callers, self.pause_ms, 800, *map(model_path, self.models)]
+        arguments = [self.sessions, self.callers, self.pause_ms, 600, *map(model_path, self.models)]
         if engine == PEER:
             return onnxruntime(0, 1 if self.cap == 1 else 0, *arguments)
         figures: Figures = run_json(build("//bench:load", engine), 2, self.cap, *arguments)
@@ -64,9 +64,11 @@ def main() -> None:
         lambda got: f"{got[0]['median_ms'] / sum(each['median_ms'] for each in got[1:]):.2f}",
     )
     report(
-        "a 1 ms request every 50 ms: CPU time over that of the work on one thread",
-        [Load(small, pause_ms=50), Load(small, cap=1)],
-        lambda got: f"{got[0]['cpu_ms_per_run'] / got[1]['cpu_ms_per_run']:.2f}",
+        "a 1 ms request every 50 ms: CPU time over one thread's at that pace; and back to back",
+        [Load(small, pause_ms=50), Load(small, cap=1, pause_ms=50), Load(small, cap=1)],
+        lambda got: "; ".join(
+            f"{got[0]['cpu_ms_per_run'] / alone['cpu_ms_per_run']:.2f}" for alone in got[1:]
+        ),
     )
     report(
         "ResNet-50: speed on 2 threads over 1",

@@ -1,7 +1,11 @@
 #include "core/threading/scheduler.h"
 
+#include <sched.h>
+
 #include <algorithm>
 #include <bit>
+
+#include "core/threading/thread_state.h"
 
 namespace sluice {
 
@@ -10,6 +14,7 @@ absl::Status Scheduler::Acquire(Lease& lease, const RunLimits& limits) {
   running_.reserve(settings_.budget);  // So that Grant() cannot throw.
   waiting_.push_back(&lease);
   Grant(/*returning_callers=*/0);
+  lease.cpu = sched_getcpu();
   if (lease.width > 0) return absl::OkStatus();
 
   std::condition_variable_any granted;
@@ -19,9 +24,32 @@ absl::Status Scheduler::Acquire(Lease& lease, const RunLimits& limits) {
                             ? granted.wait_until(lock, limits.stop, *limits.deadline, has_threads)
                             : granted.wait(lock, limits.stop, has_threads);
   lease.granted = nullptr;
-  if (got_them) return absl::OkStatus();
-  std::erase(waiting_, &lease);
-  return limits.Check();
+  if (!got_them) {
+    std::erase(waiting_, &lease);
+    return limits.Check();
+  }
+  SettleOnFreeCpu(lease, lock);
+  return absl::OkStatus();
+}
+
+// A waiter is woken while the caller that it succeeds is still on its core. Linux finds no idle
+// core then, and often puts it beside another run, where both wait while that core falls idle.
+void Scheduler::SettleOnFreeCpu(Lease& lease, std::unique_lock<std::mutex>& lock) {
+  std::vector<int> taken;
+  for (const Lease* other : running_) {
+    if (other != &lease && other->granted == nullptr) taken.push_back(other->cpu);
+  }
+  lease.cpu = sched_getcpu();
+  if (std::ranges::count(taken, lease.cpu) == 0) return;
+
+  lock.unlock();
+  const std::vector<int> allowed = Affinity();
+  std::vector<int> free = allowed;
+  std::erase_if(free, [&](int cpu) { return std::ranges::count(taken, cpu) > 0; });
+  SetAffinity(free);
+  SetAffinity(allowed);
+  lock.lock();
+  lease.cpu = sched_getcpu();
 }
 
 void Scheduler::Release(Lease& lease) {

@@ -20,6 +20,7 @@ class Scheduler {
     int share_cap = 1;
     int wanted = 1;
     int width = 0;  // 0 while it waits.
+    int cpu = -1;   // Where its caller was when it began to compute.
     std::condition_variable_any* granted = nullptr;
   };
 
@@ -43,6 +44,7 @@ class Scheduler {
 
  private:
   void Grant(int returning_callers);
+  void SettleOnFreeCpu(Lease& lease, std::unique_lock<std::mutex>& lock);
 
   const ThreadSettings settings_;
   std::unique_ptr<Backend> backend_;
