@@ -27,7 +27,7 @@ def export(
     options: dict[str, Any] = {"dynamic_axes": axes, "opset_version": 17}
     if dynamo:
         shapes = tuple(
-            {axis: torch.export.Dim.DYNAMIC for axis in axes.get(name, {})} for name in sample
+            dict.fromkeys(axes.get(name, {}), torch.export.Dim.DYNAMIC) for name in sample
         )
         options = {"dynamic_shapes": (shapes,), "external_data": False, "verbose": False}
     torch.onnx.export(

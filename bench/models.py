@@ -38,7 +38,7 @@ def _exported(
     samples: Callable[[], list[Feeds]],
     **axes: dict[int, str],
 ) -> dict[str, Model]:
-    """From each of PyTorch's exporters. `make` is given the module `exports`, which is slow to import."""
+    """From each of PyTorch's exporters. `make` gets `exports`, which is slow to import."""
 
     def write(dynamo: bool, path: Path) -> None:
         import exports

@@ -10,7 +10,7 @@ from functools import partial
 from harness import Figures, build, interleave, onnxruntime, print_header, print_row, run_json
 from models import model_path
 
-ROUNDS = 3
+ROUNDS = 5
 VARIANTS = ["mkl", "mkl_threadpool"]
 PEER = "ONNX Runtime"
 ENGINES = [*VARIANTS, PEER]
@@ -25,7 +25,7 @@ class Load:
     pause_ms: int = 0
 
     def on(self, engine: str) -> Figures:
-        arguments = [self.sessions, self.callers, self.pause_ms, 600, *map(model_path, self.models)]
+        arguments = [self.sessions, self.callers, self.pause_ms, 400, *map(model_path, self.models)]
         if engine == PEER:
             return onnxruntime(0, 1 if self.cap == 1 else 0, *arguments)
         figures: Figures = run_json(build("//bench:load", engine), 2, self.cap, *arguments)

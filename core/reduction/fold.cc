@@ -20,7 +20,8 @@ struct Fold {
   using Tag = hn::ScalableTag<T>;
   using Vector = hn::Vec<Tag>;
   static constexpr int64_t kLanes = hn::MaxLanes(Tag());
-  static constexpr int64_t kChains = 4;         // Independent, to hide the latency of each step.
+  static constexpr int64_t kChains = 4;  // Independent, to hide the latency of each step.
+  static constexpr int64_t kLineChains = 8;
   static constexpr int64_t kLongestChain = 16;  // Beyond this, halve: the error grows with it.
 
   static HWY_INLINE Vector Identity() {
@@ -51,22 +52,25 @@ struct Fold {
   }
 
   static HWY_INLINE Vector ShortLine(const T* line, int64_t length) {
-    std::array<Vector, kChains> chains = {Identity(), Identity(), Identity(), Identity()};
+    std::array<Vector, kLineChains> chains;
+    HWY_UNROLL(8)
+    for (int64_t c = 0; c < kLineChains; ++c) chains[c] = Identity();
     int64_t i = 0;
-    for (; i + kChains * kLanes <= length; i += kChains * kLanes) {
-      HWY_UNROLL(4)
-      for (int64_t c = 0; c < kChains; ++c) {
+    for (; i + kLineChains * kLanes <= length; i += kLineChains * kLanes) {
+      HWY_UNROLL(8)
+      for (int64_t c = 0; c < kLineChains; ++c) {
         chains[c] = Combine(chains[c], hn::LoadU(Tag(), line + i + c * kLanes));
       }
     }
     for (; i < length; i += kLanes) {
       chains[0] = Combine(chains[0], hn::LoadNOr(Identity(), Tag(), line + i, length - i));
     }
-    return Combine(Combine(chains[0], chains[1]), Combine(chains[2], chains[3]));
+    return Combine(Combine(Combine(chains[0], chains[1]), Combine(chains[2], chains[3])),
+                   Combine(Combine(chains[4], chains[5]), Combine(chains[6], chains[7])));
   }
 
   static Vector Line(const T* line, int64_t length) {
-    constexpr int64_t kShort = kLongestChain * kChains * kLanes;
+    constexpr int64_t kShort = kLongestChain * kLineChains * kLanes;
     if (length <= kShort) return ShortLine(line, length);
     const int64_t half = (length / 2 + kShort - 1) / kShort * kShort;
     const Vector first = Line(line, half);
