@@ -48,8 +48,8 @@ json Time(const json& request, const std::array<Tensor, 2>& memories) {
 }  // namespace
 }  // namespace sluice::cli
 
-int main(int /*argc*/,
-         char** argv) {  // NOLINT(bugprone-exception-escape): only its driver runs it.
+// NOLINTNEXTLINE(bugprone-exception-escape): only its driver runs it.
+int main(int /*argc*/, char** argv) {
   using namespace sluice::cli;
   sluice::OrThrow(sluice::ConfigureThreads({.budget = std::stoi(argv[1])}));
   const std::array memories = {Pattern(std::stoll(argv[2]), 251),

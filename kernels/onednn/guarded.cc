@@ -44,7 +44,7 @@ Kernel Guarded(KernelBuilder& builder, const dnnl::primitive_desc& descriptor,
 
 // Measured against the stock kernels, these do the same work no faster, and the scan comes on top.
 absl::StatusOr<double> EstimateGuarded(const Task& task) {
-  if (const absl::Status status = CheckOperands(task); !status.ok()) return status;
+  if (absl::Status status = CheckOperands(task); !status.ok()) return status;
   return EstimateCall(task,
                       task.analysis().cost + kScanElement * static_cast<double>(task.size(0)));
 }
@@ -52,7 +52,7 @@ absl::StatusOr<double> EstimateGuarded(const Task& task) {
 absl::StatusOr<double> EstimatePool(const Task& task) {
   const auto& [window, kind] = task.parameters<Pooling>();
   if (task.analysis().outputs.size() > 1) return absl::UnimplementedError("it gives no indices");
-  if (const absl::Status status = CheckWindow(window); !status.ok()) return status;
+  if (absl::Status status = CheckWindow(window); !status.ok()) return status;
   if (kind == PoolKind::kAverageWithPadding &&
       OneDnnWindow(window).pads_after != window.Each(&WindowAxis::pad_after)) {
     return absl::UnimplementedError("it would count what ceil_mode adds as padding");

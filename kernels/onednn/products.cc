@@ -139,7 +139,7 @@ Kernel MakeProduct(KernelBuilder& builder, const Operands& operands, DescribePro
 }
 
 absl::Status CheckConvolution(const Task& task) {
-  if (const absl::Status status = CheckProduct(task); !status.ok()) return status;
+  if (absl::Status status = CheckProduct(task); !status.ok()) return status;
   const std::optional<Tensor>& weights = task.operand(1).constant;
   if (weights && !HasPlainStrides(weights->layout()))
     return absl::UnimplementedError("the weights are a broadcast or reversed view");
@@ -147,7 +147,7 @@ absl::Status CheckConvolution(const Task& task) {
 }
 
 absl::StatusOr<double> EstimateConv(const Task& task) {
-  if (const absl::Status status = CheckConvolution(task); !status.ok()) return status;
+  if (absl::Status status = CheckConvolution(task); !status.ok()) return status;
   if (!task.operand(1).constant) return absl::UnimplementedError("the weights are not constant");
   return EstimateCall(task, task.analysis().cost * 0.95);
 }
@@ -199,7 +199,7 @@ Kernel MakeConvTranspose(KernelBuilder& builder) {
 }
 
 absl::StatusOr<double> EstimateMatMul(const Task& task) {
-  if (const absl::Status status = CheckProduct(task); !status.ok()) return status;
+  if (absl::Status status = CheckProduct(task); !status.ok()) return status;
   return EstimateCall(task, task.analysis().cost * 0.95);
 }
 

@@ -45,6 +45,7 @@ OneDnnThreads::OneDnnThreads(Team& team) : team_(team), stream_(ThisThreadsPool(
   TakeInvalidFlag();
 }
 
+// NOLINTNEXTLINE(bugprone-exception-escape): the constructor has made the pool already.
 OneDnnThreads::~OneDnnThreads() {
   ThisThreadsPool().team = outer_team_;
   ThisThreadsPool().width = outer_width_;
