@@ -151,3 +151,7 @@ TestGraph SmallResNet(int64_t side) {
 }
 
 }  // namespace sluice
+
+// LLVM's OpenMP runtime loses a small block of its own when a thread that led a team exits.
+// NOLINTNEXTLINE: LeakSanitizer dictates the name.
+extern "C" const char* __lsan_default_suppressions() { return "leak:libomp.so\n"; }
