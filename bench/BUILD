@@ -23,3 +23,15 @@ cc_binary(
         "//third_party:json",
     ],
 )
+
+cc_binary(
+    name = "model_worker",
+    srcs = ["model_worker.cc"],
+    deps = [
+        "//cli:timing",
+        "//core/error",
+        "//core/formats:tensor_files",
+        "//core/session",
+        "//third_party:json",
+    ],
+)

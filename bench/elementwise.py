@@ -2,23 +2,19 @@
 
 usage: bench/python bench/elementwise.py [LOG2_SIZE...]
 
-Each contender is a process that reads one JSON request a line, and answers with its median time
-and the mean of its result. It is stopped between turns, so that its threads cannot spin in
-another's. Every call allocates its result.
+Each contender is a Worker that answers with its median time and the mean of its result. Every call
+allocates its result.
 """
 
-import json
 import math
-import signal
 import statistics
-import subprocess
 import sys
 from contextlib import ExitStack
 from functools import partial
 from itertools import product
 from typing import Any
 
-from harness import ROOT, Figures, build, interleave, print_header, print_row
+from harness import ROOT, Figures, Worker, build, interleave, print_header, print_row
 
 OPS = ["Copy", "Add", "Mul", "Exp", "Tanh", "Sum"]
 LAYOUTS = ["dense", "permuted", "transposed", "stepped", "broadcast"]
@@ -29,25 +25,6 @@ FIRST_JUDGED = 16  # Below 2^16 elements, the peers pay mostly for Python.
 
 View = tuple[list[int], list[int]]  # Shape and strides.
 Case = tuple[str, str, int]
-
-
-class Worker:
-    def __init__(self, *command: object) -> None:
-        pipe = subprocess.PIPE
-        self.process = subprocess.Popen(list(map(str, command)), stdin=pipe, stdout=pipe, text=True)
-        self._answer()
-
-    def _answer(self) -> str:
-        assert self.process.stdout
-        line: str = self.process.stdout.readline()
-        self.process.send_signal(signal.SIGSTOP)
-        return line
-
-    def time(self, request: dict[str, Any]) -> Figures:
-        self.process.send_signal(signal.SIGCONT)
-        print(json.dumps(request), file=self.process.stdin, flush=True)
-        figures: Figures = json.loads(self._answer())
-        return figures
 
 
 def request_for(op: str, operands: list[View], crosswise: bool = False) -> dict[str, Any]:
@@ -74,7 +51,7 @@ def describe(op: str, layout: str, log2_size: int) -> dict[str, Any]:
 
 
 def measure(workers: dict[str, Worker], request: dict[str, Any], rounds: int) -> Figures:
-    results = interleave({name: partial(w.time, request) for name, w in workers.items()}, rounds)
+    results = interleave({name: partial(w.ask, request) for name, w in workers.items()}, rounds)
     for name, result in results.items():
         if not math.isclose(result["mean"], results["torch"]["mean"], rel_tol=1e-3):
             sys.exit(f"{name} disagrees with PyTorch on {request}")
@@ -145,10 +122,10 @@ def main() -> None:
         peer: [sys.executable, ROOT / "bench/elementwise_worker.py", peer] for peer in PEERS
     }
     with ExitStack() as stack:
-        workers = {}
-        for name, command in commands.items():
-            workers[name] = Worker(*command, memory)
-            stack.callback(workers[name].process.kill)
+        workers = {
+            name: stack.enter_context(Worker(*command, memory))
+            for name, command in commands.items()
+        }
         results = {}
         print_header(
             ["op", "layout", "log2 size", *(f"{name}, µs" for name in workers), "speed-up"]

@@ -1,7 +1,9 @@
 """What the benchmarks share: building the contenders, interleaving them, and printing tables."""
 
 import json
+import re
 import shutil
+import signal
 import statistics
 import subprocess
 import sys
@@ -9,7 +11,7 @@ import tempfile
 from collections.abc import Callable, Mapping, Sequence
 from functools import cache
 from pathlib import Path
-from typing import Any
+from typing import Any, Self
 
 ROOT = Path(__file__).resolve().parent.parent
 SCRATCH = tempfile.TemporaryDirectory(prefix="sluice-bench-")
@@ -36,6 +38,39 @@ def onnxruntime(*arguments: object) -> Figures:
     return figures
 
 
+class Worker:
+    """A process that prints a line when it is ready, then answers one JSON request a line.
+
+    It is stopped between turns, so that its threads cannot spin in another's.
+    """
+
+    def __init__(self, *command: object) -> None:
+        pipe = subprocess.PIPE
+        self.process = subprocess.Popen(list(map(str, command)), stdin=pipe, stdout=pipe, text=True)
+        self._answer()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.process.kill()
+        self.process.wait()
+
+    def _answer(self) -> str:
+        assert self.process.stdout
+        line: str = self.process.stdout.readline()
+        if not line:
+            sys.exit(f"a worker failed: {self.process.args!r}")
+        self.process.send_signal(signal.SIGSTOP)
+        return line
+
+    def ask(self, request: dict[str, Any]) -> Figures:
+        self.process.send_signal(signal.SIGCONT)
+        print(json.dumps(request, default=str), file=self.process.stdin, flush=True)
+        figures: Figures = json.loads(self._answer())
+        return figures
+
+
 def interleave(contenders: Mapping[str, Callable[[], Figures]], rounds: int) -> dict[str, Figures]:
     """Takes turns, so that the machine's drift falls on all alike. Returns each figure's median."""
     samples: dict[str, list[Figures]] = {name: [] for name in contenders}
@@ -56,3 +91,14 @@ def print_header(cells: Sequence[str]) -> None:
     print()
     print_row(cells)
     print_row(["---"] * len(cells))
+
+
+def publish(name: str, rows: Sequence[Sequence[object]], to_docs: bool) -> None:
+    """Prints a table, whose first row is its header, and may put it in docs/performance.md."""
+    lines = [rows[0], ["---"] * len(rows[0]), *rows[1:]]
+    table = "".join(f"| {' | '.join(map(str, cells))} |\n" for cells in lines)
+    print(f"\n{table}", end="", flush=True)
+    if to_docs:
+        page = ROOT / "docs/performance.md"
+        old = rf"(<!-- {name} -->\n\n)(\|.*\n)*"
+        page.write_text(re.sub(old, lambda found: found[1] + table, page.read_text()))

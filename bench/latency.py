@@ -1,37 +1,134 @@
-"""Warm latency at batch 1, beside ONNX Runtime, at 1 and 2 threads.
+"""Warm latency at batch 1, beside ONNX Runtime, OpenVINO and TensorFlow, at 1 and 2 threads.
 
-usage: bench/python bench/latency.py [MODEL...]
+usage: bench/python bench/latency.py [--quick] [CASE...]
+
+Without arguments it rewrites the tables and the chart in docs/performance.md. --quick leaves out
+TensorFlow and takes fewer turns.
 """
 
 import sys
+from collections.abc import Callable
+from contextlib import ExitStack
 from functools import partial
+from pathlib import Path
 
-from harness import build, interleave, onnxruntime, print_header, print_row, run_json
-from models import model_path
+import engines
+import numpy as np
+from harness import ROOT, SCRATCH, Figures, Worker, interleave, publish
+from models import MODELS, Feeds, model_path, photos, sentence
 
-ROUNDS = 5
-SECONDS = 0.7
-BUILDS = [("mkl", "on"), ("mkl_threadpool", "on"), ("mkl_threadpool", "off")]
-PEER = "ONNX Runtime"
+CASES: dict[str, tuple[str, Callable[[], Feeds]]] = {
+    "ranking": ("ranking", lambda: MODELS["ranking"].samples()[0]),
+    "ResNet-18": ("resnet18", photos),
+    "ResNet-50": ("resnet50", photos),
+    "MobileNetV2": ("mobilenetv2", photos),
+    "MiniLM-16": ("minilm", partial(sentence, 16)),
+    "MiniLM-128": ("minilm", partial(sentence, 128)),
+}
+CONTENDERS: dict[str, Callable[[Path, int], Worker]] = {
+    "ONNX Runtime": partial(engines.peer, "onnxruntime"),
+    "OpenVINO": partial(engines.peer, "openvino"),
+    "mkl": partial(engines.sluice, "mkl", "on"),
+    "mkl_threadpool": partial(engines.sluice, "mkl_threadpool", "on"),
+    "off": partial(engines.sluice, "mkl_threadpool", "off"),
+    "forced": partial(engines.sluice, "mkl_threadpool", "forced"),
+    "TensorFlow on": partial(engines.peer, "tensorflow_on"),
+    "TensorFlow off": partial(engines.peer, "tensorflow_off"),
+}
+PEERS = ["ONNX Runtime", "OpenVINO"]
+OURS = ["mkl", "mkl_threadpool"]
+TOLERANCE = 1e-4  # Of the largest output.
+
+Results = dict[tuple[str, int], dict[str, Figures]]
+
+
+def measure(case: str, threads: int, names: list[str], rounds: int) -> dict[str, Figures]:
+    model, make_feeds = CASES[case]
+    outputs = Path(SCRATCH.name, "outputs.npz")
+    first = {"inputs": engines.saved(make_feeds()), "outputs": outputs, "ms": 100}
+    with ExitStack() as stack:
+        workers, cold, answers = {}, {}, {}
+        for name in names:
+            workers[name] = stack.enter_context(CONTENDERS[name](model_path(model), threads))
+            cold[name] = workers[name].ask(first)
+            answers[name] = np.load(outputs)["first"]
+            reference = answers[PEERS[0]]
+            if not abs(answers[name] - reference).max() <= TOLERANCE * abs(reference).max():
+                sys.exit(f"{name} disagrees with {PEERS[0]} on {case}")
+        turns = {name: partial(worker.ask, {"ms": 40}) for name, worker in workers.items()}
+        warm = interleave(turns, rounds)
+    print(case, threads, {name: round(warm[name]["ms"], 3) for name in names}, file=sys.stderr)
+    return {name: cold[name] | {"ms": warm[name]["ms"]} for name in names}
+
+
+def speedup(figures: dict[str, Figures], name: str) -> float:
+    return min(figures[peer]["ms"] for peer in PEERS) / figures[name]["ms"]
+
+
+def tables(results: Results) -> dict[str, list[list[object]]]:
+    latency: list[list[object]] = [["model", "threads", *PEERS, *(f"`{name}`" for name in OURS)]]
+    switch: list[list[object]] = [
+        ["model", "threads", "on over off", "off over ONNX Runtime", "share in oneDNN",
+         "forced: share; time over `auto`", "TensorFlow: on over off"]
+    ]  # fmt: skip
+    loading: list[list[object]] = [["model", "Sluice", "ONNX Runtime"]]
+    for (case, threads), of in results.items():
+        ms = {name: figures["ms"] for name, figures in of.items()}
+        ours = [f"{ms[name]:.3g} ms (**{speedup(of, name):.2f}×**)" for name in OURS]  # noqa: RUF001
+        latency.append([case, threads, *(f"{ms[name]:.3g} ms" for name in PEERS), *ours])
+        on = ms["mkl_threadpool"]
+        tensorflow = [ms.get(f"TensorFlow {side}", np.nan) for side in ["on", "off"]]
+        switch.append(
+            [
+                case,
+                threads,
+                f"{on / ms['off']:.2f}",
+                f"{ms['off'] / ms['ONNX Runtime']:.2f}",
+                f"{of['mkl_threadpool']['onednn_share']:.0%}",
+                f"{of['forced']['onednn_share']:.0%}; {ms['forced'] / on:.2f}",
+                f"{tensorflow[0] / tensorflow[1]:.2f} ({tensorflow[0]:.3g} ms)",
+            ]
+        )
+        if threads == 1:
+            both = [of["mkl_threadpool"], of["ONNX Runtime"]]
+            cells = [f"{f['load_ms'] + f['first_ms']:.0f} ms, {f['peak_mb']:.0f} MB" for f in both]
+            loading.append([case, *cells])
+    return {"latency": latency, "switch": switch, "loading": loading}
+
+
+def plot(results: Results) -> None:
+    from matplotlib import pyplot
+
+    pyplot.rcParams.update({"svg.fonttype": "none", "svg.hashsalt": "sluice"})
+    figure, panels = pyplot.subplots(1, 2, figsize=(10, 4), sharey=True)
+    for threads, panel in enumerate(panels, 1):
+        for place, name in enumerate([*OURS, *PEERS]):
+            times = [1 / speedup(results[case, threads], name) for case in CASES]
+            label = f"Sluice, {name}" if name in OURS else name
+            panel.barh(np.arange(len(CASES)) + 0.2 * place - 0.3, times, 0.2, label=label)
+        panel.axvline(1, color="black", linewidth=0.7)
+        panel.set(title=f"{threads} thread{'s' * (threads - 1)}", xlim=(0, 1.6))
+    panels[0].set_yticks(range(len(CASES)), CASES)
+    panels[0].invert_yaxis()
+    figure.legend(*panels[0].get_legend_handles_labels(), loc="upper center", ncols=4)
+    figure.supxlabel("time over that of the faster peer; shorter is better")
+    figure.tight_layout(rect=(0, 0, 1, 0.92))
+    figure.savefig(ROOT / "docs/latency.svg", metadata={"Date": None, "Creator": None})
 
 
 def main() -> None:
-    binaries = {
-        f"`{variant}`, {on}": (build("//cli:sluice", variant), on) for variant, on in BUILDS
+    quick = "--quick" in sys.argv
+    cases = [word for word in sys.argv[1:] if word != "--quick"] or CASES
+    names = [name for name in CONTENDERS if not (quick and name.startswith("TensorFlow"))]
+    results = {
+        (case, threads): measure(case, threads, names, 7 if quick else 21)
+        for case in cases
+        for threads in [1, 2]
     }
-    print_header(["model", "threads", PEER, *binaries])
-    for name in sys.argv[1:] or ["resnet18", "resnet50"]:
-        model = model_path(name)
-        for threads in [1, 2]:
-            options = ["--json", "--seconds", SECONDS, "--threads", threads]
-            contenders = {
-                label: partial(run_json, binary, "bench", model, *options, "--onednn", on)
-                for label, (binary, on) in binaries.items()
-            }
-            contenders[PEER] = partial(onnxruntime, 0, threads, 1, 1, 0, int(1000 * SECONDS), model)
-            times = {key: got["median_ms"] for key, got in interleave(contenders, ROUNDS).items()}
-            ours = [f"{times[key]:.1f} ms ({times[key] / times[PEER]:.2f})" for key in binaries]
-            print_row([name, threads, f"{times[PEER]:.1f} ms", *ours])
+    for name, rows in tables(results).items():
+        publish(name, rows, to_docs=len(sys.argv) == 1)
+    if len(sys.argv) == 1:
+        plot(results)
 
 
 if __name__ == "__main__":

@@ -12,6 +12,7 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
+import generated
 import numpy as np
 
 Feeds = dict[str, Any]
@@ -87,6 +88,16 @@ def _phonemes() -> list[Feeds]:
     return [{"input": ids, "input_lengths": np.array([30]), "scales": no_noise}]
 
 
+def sentence(length: int, batch: int = 1) -> Feeds:
+    """For MiniLM."""
+    ids = np.random.default_rng(length).integers(1000, 20000, (batch, length))
+    return {"input_ids": ids, "attention_mask": ids * 0 + 1, "token_type_ids": ids * 0}
+
+
+def photos(batch: int = 1) -> Feeds:
+    return _images(3, 224, 224, batches=(batch,))()[0]
+
+
 _PHOTOS = _images(3, 224, 224)
 _BATCH = {0: "batch"}
 _TOKENS = {0: "batch", 1: "length"}
@@ -120,9 +131,10 @@ REAL_MODELS = {
     ),
 }
 
-# Loads for threads.py, named for their time on one core.
 MODELS = {
     **REAL_MODELS,
+    "ranking": Model(generated.ranking, lambda: [generated.ranking_feeds()]),
+    # Loads for threads.py, named for their time on one core.
     **_exported("conv_1ms", lambda e: e.convolutions(6), _images(32, 28, 28, batches=(1,))),
     **_exported("conv_5ms", lambda e: e.convolutions(30), _images(32, 28, 28, batches=(1,))),
 }

@@ -1,6 +1,6 @@
 #include <atomic>
 #include <ctime>
-#include <fstream>
+
 #include <future>
 
 #include "absl/cleanup/cleanup.h"
@@ -14,17 +14,6 @@
 
 namespace sluice::cli {
 namespace {
-
-// getrusage() would count the process that this one was forked from.
-double PeakMemoryMb() {
-  std::ifstream status("/proc/self/status");
-  std::string word;
-  while (status >> word && word != "VmHWM:") {
-  }
-  double kilobytes = 0;
-  status >> kilobytes;
-  return kilobytes / 1024;
-}
 
 // Every caller's latencies. This thread is one of the callers.
 std::vector<double> Measure(const Session& session, const Feeds& feeds, int callers,
@@ -75,7 +64,7 @@ ExitStatus Bench(const Arguments& arguments) {
                         {"cores_busy", cpu_ms / wall_ms},
                         {"load_ms", load_ms},
                         {"first_run_ms", first_run_ms},
-                        {"peak_rss_mb", PeakMemoryMb()}};
+                        {"peak_rss_mb", MemoryMb("VmHWM:")}};
   Table table;
   for (const auto& figure : figures.items()) {
     table.push_back({figure.key(), absl::StrFormat("%.5g", figure.value().get<double>())});

@@ -1,10 +1,12 @@
-// Clocks and order statistics.
+// Clocks, memory and order statistics.
 
 #pragma once
 
 #include <algorithm>
 #include <chrono>
 #include <cmath>
+#include <fstream>
+#include <string>
 #include <vector>
 
 namespace sluice::cli {
@@ -20,6 +22,17 @@ double TimeMs(const Body& body) {
   const Clock::time_point start = Clock::now();
   body();
   return Milliseconds(Clock::now() - start);
+}
+
+// "VmRSS:" for now, or "VmHWM:" for the peak. getrusage() would count the parent of a fork.
+inline double MemoryMb(std::string_view field) {
+  std::ifstream status("/proc/self/status");
+  std::string word;
+  while (status >> word && word != field) {
+  }
+  double kilobytes = 0;
+  status >> kilobytes;
+  return kilobytes / 1024;
 }
 
 // By nearest rank. There is at least one sample.

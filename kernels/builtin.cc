@@ -8,12 +8,30 @@ namespace {
 
 Registry StockRegistry() {
   Registry registry;
-  for (const auto add :
-       {AddActivations,    AddConcatAndPad, AddControlFlow,  AddConv,       AddConvTranspose,
-        AddEinsum,         AddElementwise,  AddGathers,      AddGenerators, AddMatMul,
-        AddNormalizations, AddPools,        AddQuantization, AddRecurrent,  AddReductions,
-        AddResize,         AddSampling,     AddScatters,     AddSelections, AddStandardFunctions,
-        AddViews}) {
+  for (const auto add : {AddActivations,
+                         AddAttention,
+                         AddBottleneck,
+                         AddConcatAndPad,
+                         AddControlFlow,
+                         AddConv,
+                         AddConvTranspose,
+                         AddEinsum,
+                         AddElementwise,
+                         AddGathers,
+                         AddGenerators,
+                         AddMatMul,
+                         AddMatMulInteger,
+                         AddNormalizations,
+                         AddPools,
+                         AddQuantization,
+                         AddRecurrent,
+                         AddReductions,
+                         AddResize,
+                         AddSampling,
+                         AddScatters,
+                         AddSelections,
+                         AddStandardFunctions,
+                         AddViews}) {
     add(registry);
   }
   return registry;

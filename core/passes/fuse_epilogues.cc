@@ -7,10 +7,6 @@
 namespace sluice {
 namespace {
 
-bool Has(const Operation& operation, int input) {
-  return input < std::ssize(operation.inputs) && operation.inputs[input] != kAbsent;
-}
-
 void Set(Operation& operation, size_t input, ValueId value) {
   operation.inputs.resize(std::max(operation.inputs.size(), input + 1), kAbsent);
   operation.inputs[input] = value;
@@ -22,9 +18,9 @@ bool VariesOnlyAlong(const Shape& operand, const Shape& result, int64_t axis) {
 }
 
 bool TakeAddend(Operation& producer, const Epilogue& epilogue, const Shape& addend, ValueId value) {
-  if (Has(producer, Epilogue::kResidual)) return false;
+  if (producer.Has(Epilogue::kResidual)) return false;
   const Shape& result = producer.analysis.outputs[0].shape;
-  if (!Has(producer, Epilogue::kBias) && VariesOnlyAlong(addend, result, epilogue.bias_axis)) {
+  if (!producer.Has(Epilogue::kBias) && VariesOnlyAlong(addend, result, epilogue.bias_axis)) {
     Set(producer, Epilogue::kBias, value);
     return true;
   }

@@ -18,7 +18,8 @@ struct Environment {
   Placement placement = Placement::kAuto;
   std::set<std::string> stock_only;  // Op types and node names.
   std::optional<int> inter_op;
-  bool fuse = true;  // Tests compare with the plan that fuses nothing.
+  bool shapes_vary = false;  // Then a plan may serve only a few runs.
+  bool fuse = true;          // Tests compare with the plan that fuses nothing.
   mutable WeightCache weights;
 };
 

@@ -7,19 +7,20 @@
 namespace sluice {
 namespace {
 
-Tensor EvaluateView(const Task& task, Team& team) {
+Tensor EvaluateView(const Task& task, WeightCache& weights, Team& team) {
   const Tensor& source = task.constant(0);
   if (std::optional<View> view = task.analysis().view(source.layout())) {
     return ViewOf(source, *std::move(view));
   }
+  weights.Pin(source, team);
   const Tensor dense = CopyAs(source, source.dtype(), team);
   return ViewOf(dense, task.analysis().view(dense.layout()).value());
 }
 
 }  // namespace
 
-std::vector<Tensor> Evaluate(const OpRow& row, const Task& task, Team& team) {
-  if (task.analysis().view) return {EvaluateView(task, team)};
+std::vector<Tensor> Evaluate(const OpRow& row, const Task& task, WeightCache& weights, Team& team) {
+  if (task.analysis().view) return {EvaluateView(task, weights, team)};
 
   std::vector<Tensor> outputs;
   if (HasNothingToCompute(task.analysis())) {
@@ -31,9 +32,10 @@ std::vector<Tensor> Evaluate(const OpRow& row, const Task& task, Team& team) {
 
   std::vector<Layout> layouts(task.inputs());
   for (int i = 0; i < task.inputs(); ++i) {
-    if (task.has(i)) layouts[i] = task.constant(i).layout();
+    if (!task.has(i)) continue;
+    weights.Pin(task.constant(i), team);
+    layouts[i] = task.constant(i).layout();
   }
-  WeightCache weights;
   KernelBuilder builder(task, std::move(layouts), std::vector<bool>(task.inputs()), team, weights);
   const Kernel kernel = MakeStockKernel(row, builder);
 

@@ -8,6 +8,6 @@
 
 namespace sluice {
 
-std::vector<Tensor> Evaluate(const OpRow& row, const Task& task, Team& team);
+std::vector<Tensor> Evaluate(const OpRow& row, const Task& task, WeightCache& weights, Team& team);
 
 }  // namespace sluice

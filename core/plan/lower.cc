@@ -1,5 +1,8 @@
 #include "core/plan/lower.h"
 
+#include <algorithm>
+#include <ranges>
+
 #include "core/elementwise/map.h"
 #include "core/plan/arena.h"
 #include "core/plan/placement.h"
@@ -14,7 +17,8 @@ constexpr int64_t kBytesPerStep = 1024;
 struct Buffer {
   int base = Plan::kArena;
   Block block;
-  int readers = 0;  // Of the values that lie in it, among the operations still to come.
+  int readers = 0;         // Of the values that lie in it, among the operations still to come.
+  Buffer* host = nullptr;  // If it is part of another buffer, `block.offset` bytes in.
 };
 
 struct Location {
@@ -24,9 +28,11 @@ struct Location {
 
 class Lowering {
  public:
-  Lowering(const TypedGraph& graph, std::span<const Layout> inputs, const Environment& environment)
+  Lowering(const TypedGraph& graph, std::span<const Layout> inputs, const Environment& environment,
+           Team& team)
       : graph_(graph),
         environment_(environment),
+        team_(team),
         readers_(graph.CountReaders()),
         locations_(graph.values.size()),
         first_output_(Plan::kFirstInput + static_cast<int>(inputs.size())) {
@@ -35,16 +41,16 @@ class Lowering {
     }
   }
 
-  Plan Build(Team& team) && {
+  Plan Build() && {
     SerialTeam alone;
-    for (const Wave& wave : Schedule(graph_, team, environment_.inter_op)) {
+    for (const Wave& wave : Schedule(graph_, team_, environment_.inter_op)) {
       side_by_side_ = wave.size() > 1;
       std::vector<size_t> bounds = {plan_.steps.size()};
       for (const Branch& branch : wave) {
         for (const int index : branch) {
           const Operation& operation = graph_.operations[index];
           InContext([&] { return Describe(*operation.origin); },
-                    [&] { Add(operation, side_by_side_ ? alone : team); });
+                    [&] { Add(operation, side_by_side_ ? alone : team_); });
           if (!side_by_side_) ++now_;  // Whatever a side-by-side wave touches lives through it.
         }
         if (plan_.steps.size() > bounds.back()) bounds.push_back(plan_.steps.size());
@@ -55,7 +61,7 @@ class Lowering {
     const size_t first_copy = plan_.steps.size();
     AddOutputs();
     plan_.waves.push_back({{first_copy, plan_.steps.size()}});
-    plan_.branches_at_once = environment_.inter_op.value_or(team.width());
+    plan_.branches_at_once = environment_.inter_op.value_or(team_.width());
     ResolveAddresses();
     return std::move(plan_);
   }
@@ -72,6 +78,7 @@ class Lowering {
         constant && locations_[value].buffer == nullptr) {
       const auto base =
           static_cast<int>(first_output_ + graph_.outputs.size() + plan_.constants.size());
+      environment_.weights.Pin(*constant, team_);
       plan_.constants.push_back(*constant);
       if (TensorAccess::Owner(*constant).use_count() <= 2)
         plan_.own_bytes += BytesOf(constant->layout());
@@ -128,7 +135,7 @@ class Lowering {
       layouts[i] = LayoutOf(inputs[i]);
       const Buffer* buffer = locations_[inputs[i]].buffer;
       expendable[i] = buffer != nullptr && buffer->base == Plan::kArena && buffer->readers == 1 &&
-                      !side_by_side_;
+                      buffer->block.bytes == BytesOf(layouts[i]) && !side_by_side_;
     }
     const Task task(graph_.OpFor(operation), operation.analysis, team.width());
     Placed placed = Place(
@@ -153,6 +160,12 @@ class Lowering {
         targets.push_back(Allocate(layout));
       }
       Bind(operation.outputs[targets.size() - 1], targets.back());
+    }
+    for (const auto& [input, offset] : needs.embeds) {
+      Buffer& part = *sources[input].buffer;
+      part.host = targets[0].buffer;
+      part.block.offset = offset;
+      part.host->block.born = std::min(part.host->block.born, part.block.born);
     }
     plan_.own_bytes += needs.own_bytes;
     AddStep(std::move(placed.kernel), std::move(placed.report), sources, targets,
@@ -207,9 +220,15 @@ class Lowering {
   void ResolveAddresses() {
     std::vector<Block*> blocks;
     for (Buffer& buffer : buffers_) {
-      if (buffer.base == Plan::kArena) blocks.push_back(&buffer.block);
+      if (buffer.base == Plan::kArena && buffer.host == nullptr) blocks.push_back(&buffer.block);
     }
+    std::ranges::stable_sort(blocks, {}, &Block::born);
     plan_.arena_bytes = LayOutArena(blocks);
+    for (Buffer& buffer : std::views::reverse(buffers_)) {  // A host is made after its parts.
+      if (buffer.host == nullptr) continue;
+      buffer.base = buffer.host->base;
+      buffer.block.offset += buffer.host->block.offset;
+    }
     for (const auto& [buffer, offset] : operands_) {
       plan_.operands.push_back(buffer == nullptr
                                    ? Plan::Address()
@@ -219,6 +238,7 @@ class Lowering {
 
   const TypedGraph& graph_;
   const Environment& environment_;
+  Team& team_;
   const std::vector<int> readers_;
   std::deque<Buffer> buffers_;
   std::vector<Location> locations_;
@@ -233,7 +253,7 @@ class Lowering {
 
 Plan Lower(const TypedGraph& graph, std::span<const Layout> inputs, const Environment& environment,
            Team& team) {
-  return Lowering(graph, inputs, environment).Build(team);
+  return Lowering(graph, inputs, environment, team).Build();
 }
 
 }  // namespace sluice

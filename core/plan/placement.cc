@@ -8,35 +8,45 @@
 namespace sluice {
 namespace {
 
+// How many runs share the cost of making a primitive, in a model whose shapes vary.
+constexpr double kRunsPerShape = 50;
+
 struct Verdict {
   bool onednn = false;
   std::string reason;
 };
 
+std::string_view OpOf(const Operation& operation) {
+  return operation.op.empty() ? operation.origin->op : operation.op;
+}
+
 Verdict Judge(const Operation& operation, const KernelBuilder& task,
               const Environment& environment) {
   if (environment.onednn_off) return {false, absl::StrCat("oneDNN is ", *environment.onednn_off)};
   if (!operation.row->onednn) return {false, "there is no oneDNN kernel for this op"};
-  for (const std::string& name : {operation.origin->op, operation.origin->name}) {
+  for (const std::string& name : {std::string(OpOf(operation)), operation.origin->name}) {
     if (environment.stock_only.contains(name)) {
       return {false, absl::StrCat("oneDNN is barred from '", name, "' by option")};
     }
   }
-  const absl::StatusOr<double> onednn_ns = operation.row->onednn->estimate(task);
-  if (!onednn_ns.ok())
-    return {false, absl::StrCat("oneDNN declines: ", onednn_ns.status().message())};
+  const absl::StatusOr<Estimate> estimate = operation.row->onednn->estimate(task);
+  if (!estimate.ok())
+    return {false, absl::StrCat("oneDNN declines: ", estimate.status().message())};
   if (environment.placement == Placement::kOneDnn) return {true, "placement is onednn"};
 
   const Cost& cost = task.analysis().cost;
   const double stock_ns = cost.nanoseconds() / task.team().WidthFor(cost);
-  return {*onednn_ns < stock_ns,
-          absl::StrFormat("estimated %.1f us with oneDNN, %.1f us with stock", *onednn_ns / 1000,
-                          stock_ns / 1000)};
+  const double creation_ns = environment.shapes_vary ? estimate->creation / kRunsPerShape : 0;
+  std::string reason = absl::StrFormat("estimated %.1f us with stock, %.1f us with oneDNN",
+                                       stock_ns / 1000, estimate->run / 1000);
+  if (creation_ns > 0)
+    absl::StrAppendFormat(&reason, " + %.1f us for making it", creation_ns / 1000);
+  return {estimate->run + creation_ns < stock_ns, std::move(reason)};
 }
 
 Placed Finish(const Operation& operation, Kernel kernel, KernelBuilder& builder, Verdict verdict) {
   NodeReport report = {.name = operation.origin->name,
-                       .op = operation.origin->op,
+                       .op = std::string(OpOf(operation)),
                        .backend = verdict.onednn ? "onednn" : "stock",
                        .kernel = std::move(builder.needs().description),
                        .reason = std::move(verdict.reason),
@@ -54,7 +64,7 @@ Placed Place(const Operation& operation, KernelBuilder builder, const Environmen
   if (const auto& onednn = operation.row->onednn; verdict.onednn && onednn) {
     KernelBuilder attempt = builder;
     try {
-      Kernel kernel = onednn->make != nullptr
+      Kernel kernel = onednn->make
                           ? onednn->make(attempt)
                           : onednn->wrap(attempt, MakeStockKernel(*operation.row, attempt));
       return Finish(operation, std::move(kernel), attempt, std::move(verdict));

@@ -124,11 +124,12 @@ ValueId Specializer::Cast(ValueId value, DType dtype) {
 
   // Through the cache, or each plan would hold the weights anew.
   const Layout layout = Contiguous(dtype, source.type.shape);
+  const Packing packing = {std::string(Name(dtype)), BytesOf(layout),
+                           [&](const Tensor& weight, std::byte* target, Team& team) {
+                             CopyInto(weight, Borrow(layout, target), team);
+                           }};
   auto cast = std::const_pointer_cast<std::byte>(
-      environment_.weights.Packed(*source.constant, std::string(Name(dtype)), BytesOf(layout),
-                                  [&](const Tensor& weight, std::byte* target) {
-                                    CopyInto(weight, Borrow(layout, target), team_);
-                                  }));
+      environment_.weights.Packed(*source.constant, packing, team_));
   return AddConstant(TensorAccess::Make(layout, cast.get(), cast));
 }
 
@@ -159,7 +160,8 @@ std::vector<ValueId> Specializer::AddOperation(const OpRow& row, const Op& op,
   std::vector<ValueId> results;
   const auto is_known = [&](ValueId input) { return input == kAbsent || operand(input).constant; };
   if (!row.random && std::ranges::all_of(operation.inputs, is_known)) {
-    for (Tensor& result : Evaluate(row, Task(op, analysis, team_.width()), team_)) {
+    const Task task(op, analysis, team_.width());
+    for (Tensor& result : Evaluate(row, task, environment_.weights, team_)) {
       results.push_back(AddConstant(std::move(result)));
     }
     return results;

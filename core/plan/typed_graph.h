@@ -19,7 +19,9 @@ struct Operation {
   std::vector<ValueId> inputs;
   std::vector<ValueId> outputs;
   Analysis analysis;
+  std::string_view op;  // For reports, if a pass made it another op than its origin.
 
+  bool Has(int input) const { return input < std::ssize(inputs) && inputs[input] != kAbsent; }
   void Absorb(const Operation& other);
 };
 

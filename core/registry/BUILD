@@ -3,6 +3,7 @@ load("@rules_cc//cc:defs.bzl", "cc_library")
 cc_library(
     name = "registry",
     srcs = [
+        "huge_pages.cc",
         "kernel.cc",
         "op.cc",
         "registry.cc",
@@ -10,6 +11,7 @@ cc_library(
     ],
     hdrs = [
         "expander.h",
+        "huge_pages.h",
         "kernel.h",
         "op.h",
         "registry.h",

@@ -29,16 +29,20 @@ bool KernelBuilder::Overwrite(int index) {
   return true;
 }
 
+bool KernelBuilder::Embed(int index, const Layout& part, int64_t offset) {
+  if (!expendable_[index] || !SameOffsets(input(index), part)) return false;
+  needs_.embeds.emplace_back(index, offset);
+  return true;
+}
+
 int64_t KernelBuilder::ReserveScratch(int64_t bytes) {
   CheckAllocation(bytes);
   return std::exchange(needs_.scratch_bytes, needs_.scratch_bytes + RoundUp(bytes, kAlignment));
 }
 
-std::shared_ptr<const std::byte> KernelBuilder::Packed(
-    int index, const std::string& format, int64_t bytes,
-    absl::FunctionRef<void(const Tensor&, std::byte*)> pack) {
+std::shared_ptr<const std::byte> KernelBuilder::Packed(int index, const Packing& packing) {
   needs_.reads[index] = false;
-  return weights_.Packed(constant(index), format, bytes, pack);
+  return weights_.Packed(constant(index), packing, team_);
 }
 
 }  // namespace sluice

@@ -16,7 +16,6 @@
 #include <string>
 #include <vector>
 
-#include "absl/functional/function_ref.h"
 #include "core/registry/op.h"
 #include "core/threading/team.h"
 
@@ -99,6 +98,16 @@ class Task : public Op {
   int threads_;
 };
 
+// A form of a constant that suits some kernel.
+struct Packing {
+  std::string format;  // Names the form, so that plans share it.
+  int64_t bytes = 0;
+  std::function<void(const Tensor& weight, std::byte* packed, Team&)> pack;
+
+  // Optional. With it the form can stand in for the weight, whose memory is then given back.
+  std::function<void(const std::byte* packed, const Tensor& weight, Team&)> unpack;
+};
+
 class WeightCache;
 
 // Through this a kernel's maker learns how its operands lie, and says how it wants them.
@@ -110,12 +119,13 @@ class KernelBuilder : public Task {
     std::vector<bool> reads;  // False for an input that the kernel keeps in a packed form.
     std::vector<Layout> outputs;
     std::optional<int> overwrites;
+    std::vector<std::pair<int, int64_t>> embeds;  // Inputs, and their offsets in output 0.
     int64_t scratch_bytes = 0;
     int64_t own_bytes = 0;
     std::string description;
   };
 
-  // `expendable` marks the inputs that nothing else will read.
+  // `expendable` marks the inputs that have a buffer to themselves, which nothing else will read.
   KernelBuilder(const Task& task, std::vector<Layout> inputs, std::vector<bool> expendable,
                 Team& team, WeightCache& weights);
 
@@ -133,13 +143,15 @@ class KernelBuilder : public Task {
   // Asks that output 0 take the place of an input, and returns whether it will.
   bool Overwrite(int index);
 
+  // Asks that an input be computed where `part` lies, `offset` bytes into output 0, and returns
+  // whether it will.
+  bool Embed(int index, const Layout& part, int64_t offset);
+
   // Returns an offset into Call::scratch, aligned to 64 bytes.
   int64_t ReserveScratch(int64_t bytes);
 
-  // Returns a constant input in the form that `format` names. Plans share it, so `pack` is called
-  // only for the first.
-  std::shared_ptr<const std::byte> Packed(int index, const std::string& format, int64_t bytes,
-                                          absl::FunctionRef<void(const Tensor&, std::byte*)> pack);
+  // Returns a constant input in a packed form. Plans share it, so only the first packs it.
+  std::shared_ptr<const std::byte> Packed(int index, const Packing& packing);
 
   // Counts memory that the kernel holds against the ceiling of the plan cache.
   void Account(int64_t bytes) { needs_.own_bytes += bytes; }

@@ -8,7 +8,11 @@ void Registry::Add(OpRow row) {
 }
 
 void Registry::AddOneDnn(std::string_view op, AcceleratedKernel kernel) {
-  rows_.at(op).onednn = kernel;
+  rows_.at(op).onednn = std::move(kernel);
+}
+
+void Registry::AddFused(std::string_view name, KernelMaker stock) {
+  fused_[name] = {.name = name, .stock = std::move(stock)};
 }
 
 const OpRow* Registry::Find(std::string_view op) const {

@@ -35,13 +35,21 @@ using Dynamic = std::function<std::vector<Tensor>(const Op&, DynamicContext&)>;
 // Expands the forms of an op that its rule does not cover, and returns whether this was one.
 using Rewrite = std::function<bool(Expander&)>;
 
+using KernelMaker = std::function<Kernel(KernelBuilder&)>;
+
+// The nanoseconds that a kernel is expected to take.
+struct Estimate {
+  double run = 0;
+  double creation = 0;
+};
+
 // An alternative to the stock kernel.
 struct AcceleratedKernel {
-  // Its expected time in nanoseconds, or why it cannot run the node.
-  absl::StatusOr<double> (*estimate)(const Task&) = nullptr;
+  // Or why it cannot run the node.
+  absl::StatusOr<Estimate> (*estimate)(const Task&) = nullptr;
 
   // May still decline, with Unsupported(), when that takes asking the library.
-  Kernel (*make)(KernelBuilder&) = nullptr;
+  KernelMaker make;
 
   // In place of `make`, for a kernel that takes the stock kernel's layouts and falls back on it.
   Kernel (*wrap)(KernelBuilder&, Kernel stock) = nullptr;
@@ -65,7 +73,7 @@ struct OpRow {
   Composite composite;
   Dynamic dynamic;
 
-  Kernel (*stock)(KernelBuilder&) = nullptr;  // Unless the rule itself gives a kernel or a view.
+  KernelMaker stock;  // Unless the rule itself gives a kernel or a view.
   std::optional<AcceleratedKernel> onednn;
 
   std::vector<int> value_inputs;      // Those whose values, not only shapes, the definition reads.
@@ -81,6 +89,10 @@ class Registry {
   void Add(OpRow row);
   void AddOneDnn(std::string_view op, AcceleratedKernel kernel);
 
+  // The kernel for an operation that only a pass makes, and that no model can name.
+  void AddFused(std::string_view name, KernelMaker stock);
+  const OpRow& Fused(std::string_view name) const { return fused_.at(name); }
+
   // Null if there is none.
   const OpRow* Find(std::string_view op) const;
 
@@ -88,6 +100,7 @@ class Registry {
 
  private:
   std::map<std::string_view, OpRow> rows_;
+  std::map<std::string_view, OpRow> fused_;
 };
 
 // The checks that every op shares: the number of inputs, and the type that its row names.

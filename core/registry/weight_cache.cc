@@ -3,24 +3,64 @@
 #include "core/tensor/storage.h"
 
 namespace sluice {
+namespace {
 
-std::shared_ptr<const std::byte> WeightCache::Packed(
-    const Tensor& weight, const std::string& format, int64_t bytes,
-    absl::FunctionRef<void(const Tensor&, std::byte*)> pack) {
+constexpr int64_t kLeastEntrustedBytes = 16 << 10;
+
+const void* OwnerOf(const Tensor& tensor) { return TensorAccess::Owner(tensor).get(); }
+
+}  // namespace
+
+std::shared_ptr<const std::byte> WeightCache::Packed(const Tensor& weight, const Packing& packing,
+                                                     Team& team) {
   const std::scoped_lock lock(mutex_);
   if (forms_.size() >= sweep_at_) {
     std::erase_if(forms_, [](const auto& entry) { return entry.second.expired(); });
     sweep_at_ = 2 * forms_.size() + 64;
   }
   std::weak_ptr<const Form>& entry =
-      forms_[{weight.data(), weight.shape(), weight.strides(), format}];
+      forms_[{weight.data(), weight.shape(), weight.strides(), packing.format}];
   std::shared_ptr<const Form> form = entry.lock();
-  if (!form) {
-    form = std::make_shared<Form>(weight, AllocateBytes(bytes), bytes);
-    pack(weight, form->packed.get());
-    entry = form;
-  }
+  if (!form) entry = form = MakeForm(weight, packing, team);
   return {form, form->packed.get()};
+}
+
+std::shared_ptr<const WeightCache::Form> WeightCache::MakeForm(const Tensor& weight,
+                                                               const Packing& packing, Team& team) {
+  const auto form = std::make_shared<const Form>(weight, heap_.Allocate(packing.bytes),
+                                                 packing.bytes, packing.unpack);
+  const auto found = entrusted_.find(OwnerOf(weight));
+  if (found != entrusted_.end()) found->second.Restore(team);
+  packing.pack(weight, form->packed.get(), team);
+  if (found == entrusted_.end()) return form;
+
+  Entrusted& entrusted = found->second;
+  if (form->unpack) entrusted.stand_in = form;
+  if (entrusted.stand_in) ReleasePages(entrusted.weight.data(), BytesOf(entrusted.weight.layout()));
+  return form;
+}
+
+void WeightCache::Entrust(const Tensor& weight) {
+  const Layout& layout = weight.layout();
+  if (BytesOf(layout) < kLeastEntrustedBytes || TensorAccess::Owner(weight).use_count() != 1 ||
+      !SameOffsets(layout, Ordered(layout.dtype, layout.shape, AxisOrder(layout)))) {
+    return;
+  }
+  const std::scoped_lock lock(mutex_);
+  entrusted_[OwnerOf(weight)] = {weight};
+}
+
+void WeightCache::Pin(const Tensor& weight, Team& team) {
+  if (BytesOf(weight.layout()) < kLeastEntrustedBytes) return;
+  const std::scoped_lock lock(mutex_);
+  const auto found = entrusted_.find(OwnerOf(weight));
+  if (found == entrusted_.end()) return;
+  found->second.Restore(team);
+  entrusted_.erase(found);
+}
+
+void WeightCache::Entrusted::Restore(Team& team) const {
+  if (stand_in) stand_in->unpack(stand_in->packed.get(), stand_in->weight, team);
 }
 
 int64_t WeightCache::bytes() const {

@@ -2,7 +2,10 @@ load("@rules_cc//cc:defs.bzl", "cc_library")
 
 cc_library(
     name = "session",
-    hdrs = ["session.h"],
+    hdrs = [
+        "custom_op.h",
+        "session.h",
+    ],
     implementation_deps = [":model"],
     visibility = ["//visibility:public"],
     deps = [
@@ -15,6 +18,7 @@ cc_library(
 cc_library(
     name = "model",
     srcs = [
+        "custom_registry.cc",
         "executor.cc",
         "model.cc",
         "plan_cache.cc",
@@ -23,6 +27,8 @@ cc_library(
         "stages.cc",
     ],
     hdrs = [
+        "custom_op.h",
+        "custom_registry.h",
         "executor.h",
         "model.h",
         "plan_cache.h",

@@ -74,6 +74,7 @@ Executor::Executor(Graph graph, const Environment& environment, PlanCache& cache
   RemoveUnused(graph_);
   FoldConstants(graph_, environment, team);
   if (environment.fuse) FoldBatchNorm(graph_, team);
+  EntrustWeights(graph_, environment.weights);
   stages_ = FindStages(graph_, *environment.registry);
 
   std::vector<bool> read_later(graph_.values.size());
@@ -156,10 +157,7 @@ TypedGraph Executor::Specialize(const Stage& stage, const Frame& frame, Team& te
   }
 
   TypedGraph typed = std::move(specializer).Finish(std::move(outputs));
-  if (environment_.fuse) {
-    FuseEpilogues(typed);
-    FuseElementwise(typed);
-  }
+  if (environment_.fuse) Fuse(typed, environment_);
   return typed;
 }
 

@@ -49,6 +49,9 @@ Model::Model(absl::FunctionRef<Graph()> read, const SessionOptions& options, boo
   Require(options.cache_bytes >= 0, "cache_bytes is ", options.cache_bytes, ": expected 0 or more");
   const SwitchState onednn = OrThrow(ResolveSwitch(OneDnnFeature(), options.onednn));
   environment_.registry = &BuiltinRegistry(onednn.enabled);
+  if (!options.custom_ops.empty()) {
+    environment_.registry = &custom_.emplace(*environment_.registry, options.custom_ops).registry();
+  }
   if (!onednn.enabled) environment_.onednn_off = onednn.reason;
   environment_.placement = options.placement;
   environment_.stock_only = {options.stock_only.begin(), options.stock_only.end()};
@@ -62,7 +65,9 @@ Model::Model(absl::FunctionRef<Graph()> read, const SessionOptions& options, boo
     if (!signature_.optional().empty()) unfolded_ = graph;
     executor_ = MakeExecutor(std::move(graph), {}, team);
   });
-  if (const auto fixed = signature_.FixedInputs(); fixed && executor_->plans_from_layouts()) {
+  const std::optional<std::vector<Tensor>> fixed = signature_.FixedInputs();
+  environment_.shapes_vary = !fixed || !executor_->plans_from_layouts();
+  if (fixed && !environment_.shapes_vary) {
     std::vector<const Tensor*> inputs;
     for (const Tensor& input : *fixed) inputs.push_back(&input);
     Prepare(*executor_, inputs, {});

@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "absl/functional/function_ref.h"
+#include "core/session/custom_registry.h"
 #include "core/session/executor.h"
 #include "core/session/session.h"
 #include "core/session/signature.h"
@@ -33,6 +34,7 @@ class Model {
   Workspace TakeWorkspace();
 
   ThreadShare threads_;
+  std::optional<CustomRegistry> custom_;
   Environment environment_;
   PlanCache cache_;
   Signature signature_;

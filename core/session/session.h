@@ -18,6 +18,7 @@
 
 #include "absl/status/statusor.h"
 #include "core/plan/report.h"
+#include "core/session/custom_op.h"
 #include "core/tensor/tensor.h"
 #include "core/tensor/tensor_spec.h"
 #include "core/threading/threads.h"
@@ -43,6 +44,8 @@ struct SessionOptions {
 
   // The ceiling on the plans kept for input shapes seen before.
   int64_t cache_bytes = int64_t{128} << 20;
+
+  std::vector<CustomOp> custom_ops;
 };
 
 struct RunOptions {
@@ -76,7 +79,7 @@ class Session {
 
   CacheStats cache_stats() const;
 
-  // Frees the plans, packed weights and workspaces that no run is using.
+  // Frees the plans and workspaces that no run is using, and all but one form of each weight.
   void Trim() const;
 
  private:

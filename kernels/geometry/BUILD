@@ -5,10 +5,14 @@ cc_library(
     srcs = ["window.cc"],
     hdrs = [
         "epilogue.h",
+        "fused.h",
         "matmul.h",
         "normalization.h",
         "window.h",
     ],
-    visibility = ["//kernels:__subpackages__"],
+    visibility = [
+        "//core/passes:__pkg__",
+        "//kernels:__subpackages__",
+    ],
     deps = ["//core/registry"],
 )

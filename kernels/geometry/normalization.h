@@ -7,7 +7,7 @@
 namespace sluice {
 
 // The tensor is `rows` dense rows of `length` elements, once `axis` is made innermost.
-struct SoftmaxRows {
+struct SoftmaxShape {
   int64_t axis = 0;
   int64_t rows = 0;
   int64_t length = 0;
@@ -15,7 +15,7 @@ struct SoftmaxRows {
 };
 
 // The contiguous tensor is `rows` rows of `length` elements.
-struct LayerNormRows {
+struct LayerNormShape {
   int64_t rows = 0;
   int64_t length = 0;
   float epsilon = 0;

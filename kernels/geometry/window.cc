@@ -116,6 +116,22 @@ Window ParseTransposedWindow(const Op& op, std::span<const int64_t> input,
   return window;
 }
 
+Layout InGroups(Layout weights, int64_t groups) {
+  weights.shape[0] /= groups;
+  weights.strides.insert(weights.strides.begin(), weights.strides[0] * weights.shape[0]);
+  weights.shape.insert(weights.shape.begin(), groups);
+  return weights;
+}
+
+bool IsPlain3x3(const Window& window, int64_t channels) {
+  const auto is_plain = [](const WindowAxis& axis) {
+    return axis.kernel == 3 && axis.dilation == 1 && axis.stride <= 2 && axis.input >= 3 &&
+           axis.pad_before <= 1 && axis.pad_after <= 1;
+  };
+  return window.axes.size() == 2 && std::ranges::all_of(window.axes, is_plain) &&
+         channels % 16 == 0;
+}
+
 void FindWindowLines(const Window& window, int64_t line, std::vector<WindowLine>& lines) {
   lines.assign(1, {0, 0});
   int64_t pixel_step = window.axes.back().input;

@@ -56,6 +56,10 @@ Window ParseWindow(const Op& op, std::span<const int64_t> input, std::span<const
 Window ParseTransposedWindow(const Op& op, std::span<const int64_t> input,
                              std::span<const int64_t> kernel);
 
+// Whether a depthwise convolution suits the 3x3 kernel: steps of 1 or 2, at most one pixel of
+// padding, and channels that fill whole vectors.
+bool IsPlain3x3(const Window& window, int64_t channels);
+
 // The lines of input, along the last axis, that one line of output reads.
 struct WindowLine {
   int64_t pixel;  // The first pixel of the line, within its image.
@@ -69,6 +73,9 @@ struct Convolution {
   Window window;
   int64_t groups = 1;
 };
+
+// Splits the first axis of a convolution's weights, with the groups in front.
+Layout InGroups(Layout weights, int64_t groups);
 
 enum class PoolKind : uint8_t { kMax, kAverage, kAverageWithPadding };
 

@@ -43,13 +43,13 @@ Kernel Guarded(KernelBuilder& builder, const dnnl::primitive_desc& descriptor,
 }
 
 // Measured against the stock kernels, these do the same work no faster, and the scan comes on top.
-absl::StatusOr<double> EstimateGuarded(const Task& task) {
+absl::StatusOr<Estimate> EstimateGuarded(const Task& task) {
   if (absl::Status status = CheckOperands(task); !status.ok()) return status;
   return EstimateCall(task,
                       task.analysis().cost + kScanElement * static_cast<double>(task.size(0)));
 }
 
-absl::StatusOr<double> EstimatePool(const Task& task) {
+absl::StatusOr<Estimate> EstimatePool(const Task& task) {
   const auto& [window, kind] = task.parameters<Pooling>();
   if (task.analysis().outputs.size() > 1) return absl::UnimplementedError("it gives no indices");
   if (absl::Status status = CheckWindow(window); !status.ok()) return status;
@@ -81,7 +81,7 @@ Descriptor Matrix(int64_t rows, int64_t columns) {
 }
 
 Kernel WrapSoftmax(KernelBuilder& builder, Kernel stock) {
-  const auto& rows = builder.parameters<SoftmaxRows>();
+  const auto& rows = builder.parameters<SoftmaxShape>();
   const Descriptor matrix = Matrix(rows.rows, rows.length);
   const OneDnnThreads threads(builder.team());
   return Guarded(
@@ -94,7 +94,7 @@ Kernel WrapSoftmax(KernelBuilder& builder, Kernel stock) {
 }
 
 Kernel WrapLayerNorm(KernelBuilder& builder, Kernel stock) {
-  const auto& rows = builder.parameters<LayerNormRows>();
+  const auto& rows = builder.parameters<LayerNormShape>();
   const Descriptor matrix = Matrix(rows.rows, rows.length);
   auto flags = dnnl::normalization_flags::use_scale;
   std::vector<int> ids = {DNNL_ARG_SRC, DNNL_ARG_SCALE};
@@ -120,7 +120,7 @@ dnnl::algorithm ActivationOf(const Task& task) {
   return dnnl::algorithm::undef;
 }
 
-absl::StatusOr<double> EstimateActivation(const Task& task) {
+absl::StatusOr<Estimate> EstimateActivation(const Task& task) {
   if (task.dtype(0) == DType::kFloat32 && ActivationOf(task) == dnnl::algorithm::undef) {
     return absl::UnimplementedError("the activation is fused with other elementwise nodes");
   }

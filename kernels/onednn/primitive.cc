@@ -6,6 +6,7 @@ namespace sluice {
 namespace {
 
 constexpr double kCallOverheadNs = 900;
+constexpr double kCreationNs = 500e3;
 constexpr int64_t kGeneratedCodeBytes = 128 << 10;
 
 // Names the view as well as the target, since nodes may read one weight in different ways.
@@ -13,6 +14,14 @@ std::string FormatOf(const Layout& plain, const Descriptor& descriptor) {
   return absl::StrCat(Dims{plain.shape}, Dims{plain.strides}, " for oneDNN as ",
                       Dims{descriptor.get_padded_dims()}, Dims{descriptor.get_strides()},
                       Dims{descriptor.get_inner_blks()}, Dims{descriptor.get_inner_idxs()});
+}
+
+void Reorder(const Descriptor& source, const void* from, const Descriptor& target, void* to,
+             Team& team) {
+  const OneDnnThreads threads(team);
+  dnnl::memory input(source, OneDnnEngine(), const_cast<void*>(from));
+  dnnl::memory output(target, OneDnnEngine(), to);
+  dnnl::reorder(input, output).execute(threads.stream(), input, output);
 }
 
 }  // namespace
@@ -42,14 +51,15 @@ void RequireOptimized(const dnnl::primitive_desc& descriptor) {
 
 std::shared_ptr<const std::byte> PackWeights(KernelBuilder& builder, int input, const Layout& plain,
                                              const Descriptor& chosen) {
-  const auto pack = [&](const Tensor& weights, std::byte* packed) {
-    const OneDnnThreads threads(builder.team());
-    dnnl::memory from(DescriptorOf(plain), OneDnnEngine(), weights.data());
-    dnnl::memory to(chosen, OneDnnEngine(), packed);
-    dnnl::reorder(from, to).execute(threads.stream(), from, to);
-  };
-  return builder.Packed(input, FormatOf(plain, chosen), static_cast<int64_t>(chosen.get_size()),
-                        pack);
+  const Descriptor given = DescriptorOf(plain);
+  return builder.Packed(
+      input, {.format = FormatOf(plain, chosen),
+              .bytes = static_cast<int64_t>(chosen.get_size()),
+              .pack = [&](const Tensor& weights, std::byte* packed,
+                          Team& team) { Reorder(given, weights.data(), chosen, packed, team); },
+              .unpack = [given, chosen](
+                            const std::byte* packed, const Tensor& weights,
+                            Team& team) { Reorder(chosen, packed, given, weights.data(), team); }});
 }
 
 absl::Status CheckOperands(const Task& task) {
@@ -66,9 +76,10 @@ absl::Status CheckOperands(const Task& task) {
   return absl::OkStatus();
 }
 
-double EstimateCall(const Task& task, const Cost& work) {
+Estimate EstimateCall(const Task& task, const Cost& work) {
   const double threads = std::clamp<double>(work.nanoseconds() / 1500, 1, task.threads());
-  return kCallOverheadNs * (task.threads() > 1 ? 2 : 1) + work.nanoseconds() / threads;
+  return {.run = kCallOverheadNs * (task.threads() > 1 ? 2 : 1) + work.nanoseconds() / threads,
+          .creation = kCreationNs};
 }
 
 void ExecuteOnce(const OneDnnThreads& threads, const dnnl::primitive_desc& descriptor,

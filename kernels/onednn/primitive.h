@@ -7,7 +7,7 @@
 #include <mutex>
 #include <vector>
 
-#include "core/registry/kernel.h"
+#include "core/registry/registry.h"
 #include "kernels/onednn/threads.h"
 
 namespace sluice {
@@ -31,8 +31,8 @@ std::shared_ptr<const std::byte> PackWeights(KernelBuilder& builder, int input, 
 // Why oneDNN would not take the node, whatever its op: its type, or an empty operand.
 absl::Status CheckOperands(const Task& task);
 
-// The expected nanoseconds of a call that does `work`.
-double EstimateCall(const Task& task, const Cost& work);
+// For a primitive that does `work`.
+Estimate EstimateCall(const Task& task, const Cost& work);
 
 struct Argument {
   int id;

@@ -146,7 +146,7 @@ absl::Status CheckConvolution(const Task& task) {
   return CheckWindow(task.parameters<Convolution>().window);
 }
 
-absl::StatusOr<double> EstimateConv(const Task& task) {
+absl::StatusOr<Estimate> EstimateConv(const Task& task) {
   if (absl::Status status = CheckConvolution(task); !status.ok()) return status;
   if (!task.operand(1).constant) return absl::UnimplementedError("the weights are not constant");
   return EstimateCall(task, task.analysis().cost * 0.95);
@@ -162,13 +162,6 @@ Operands ConvOperands(KernelBuilder& builder, Layout weights) {
   builder.Produce(ChannelsLast(DType::kFloat32, builder.result().shape));
   return {
       builder.input(0), std::move(weights), true, {builder.result().shape[1]}, builder.output()};
-}
-
-Layout InGroups(Layout weights, int64_t groups) {
-  weights.shape[0] /= groups;
-  weights.strides.insert(weights.strides.begin(), weights.strides[0] * weights.shape[0]);
-  weights.shape.insert(weights.shape.begin(), groups);
-  return weights;
 }
 
 Kernel MakeConv(KernelBuilder& builder) {
@@ -198,7 +191,7 @@ Kernel MakeConvTranspose(KernelBuilder& builder) {
                      });
 }
 
-absl::StatusOr<double> EstimateMatMul(const Task& task) {
+absl::StatusOr<Estimate> EstimateMatMul(const Task& task) {
   if (absl::Status status = CheckProduct(task); !status.ok()) return status;
   return EstimateCall(task, task.analysis().cost * 0.95);
 }

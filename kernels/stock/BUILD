@@ -6,6 +6,7 @@ cc_library(
         "compose.h",
         "indices.h",
         "interpolation.h",
+        "quantization.h",
     ],
     hdrs = ["families.h"],
     implementation_deps = [

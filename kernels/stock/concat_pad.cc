@@ -54,12 +54,13 @@ Kernel MakeConcat(KernelBuilder& builder) {
     target.shape = source.shape;
     Part& part = parts.emplace_back(input, offset, BytesOf(source));
     offset += source.shape[axis] * target.strides[axis] * SizeOf(dtype);
-    if (part.bytes == 0) {
+    if (part.bytes == 0 || builder.Embed(input, target, part.offset)) {
       parts.pop_back();
     } else if (part.bytes > kShortRun || !IsContiguous(source) || !IsContiguous(target)) {
       part.map = std::make_shared<const Map>(source, target);
     }
   }
+  if (parts.empty()) builder.Describe("computed in place");
   return [parts = std::move(parts)](const Call& call) {
     for (const Part& part : parts) {
       if (part.map) {

@@ -1,13 +1,15 @@
-// Convolution of any rank, as a matrix product whose rows are read from the image in place.
+// Convolution of any rank. The direct kernel is a matrix product whose rows are read from the image
+// in place.
 
 #include <cstring>
 
-#include "core/elementwise/copy.h"
 #include "core/tensor/storage.h"
 #include "kernels/geometry/epilogue.h"
 #include "kernels/geometry/window.h"
 #include "kernels/stock/compute/gemm.h"
+#include "kernels/stock/compute/panels.h"
 #include "kernels/stock/compute/window_loops.h"
+#include "kernels/stock/compute/winograd.h"
 #include "kernels/stock/families.h"
 
 namespace sluice {
@@ -16,6 +18,25 @@ namespace {
 bool IsDepthwise(const Op& op, const Convolution& conv) {
   return op.dtype(0) == DType::kFloat32 && conv.groups > 1 && op.shape(1)[1] == 1 &&
          op.shape(1)[0] == conv.groups;
+}
+
+double FlopsOf(const Op& op, const Convolution& conv) {
+  const Shape pixels = conv.window.OutputShape(op.shape(0)[0], 1);
+  return 2 * static_cast<double>(Product(pixels)) * static_cast<double>(op.size(1));
+}
+
+Cost DirectCost(const Op& op, const Convolution& conv) {
+  if (IsDepthwise(op, conv)) return {.cycles = FlopsOf(op, conv) / 2 / kTapsPerCycle};
+  return GemmCost(op.dtype(0), FlopsOf(op, conv),
+                  static_cast<double>(BytesOf(op.dtype(1), op.shape(1))));
+}
+
+// It must win clearly, as its weights take four times the memory.
+std::optional<Cost> CostIfWinogradWins(const Op& op, const Convolution& conv) {
+  if (!Winograd::Supports(op, conv)) return std::nullopt;
+  const Cost cost = Winograd::CostOf(op, conv.window);
+  if (cost.nanoseconds() < 0.8 * DirectCost(op, conv).nanoseconds()) return cost;
+  return std::nullopt;
 }
 
 Analysis ConvRule(const Op& op) {
@@ -39,11 +60,8 @@ Analysis ConvRule(const Op& op) {
   const Convolution conv = {ParseWindow(op, std::span(x).subspan(2), kernel), groups};
   Analysis analysis = {.outputs = {{op.dtype(0), conv.window.OutputShape(x[0], w[0])}},
                        .parameters = conv};
-  analysis.flops = 2 * static_cast<double>(Product(analysis.outputs[0].shape)) *
-                   static_cast<double>(Product(w, 1, w.size()));
-  analysis.cost = IsDepthwise(op, conv) ? Cost{.cycles = analysis.flops / 2 / kTapsPerCycle}
-                                        : GemmCost(op.dtype(0), analysis.flops,
-                                                   static_cast<double>(BytesOf(op.dtype(1), w)));
+  analysis.flops = FlopsOf(op, conv);
+  analysis.cost = CostIfWinogradWins(op, conv).value_or(DirectCost(op, conv));
   if (op.dtype(0) == DType::kFloat32) analysis.epilogue = Epilogue{.bias_axis = 1};
   return analysis;
 }
@@ -102,18 +120,6 @@ class Padder {
   Layout padded_;
 };
 
-// The weights as [groups, kernel..., input channels, output channels].
-Layout WeightsAsMatrices(const Layout& weights, int64_t groups) {
-  const int64_t per_group = weights.shape[0] / groups;
-  Layout matrices = {weights.dtype, {groups}, {per_group * weights.strides[0]}};
-  matrices.shape.insert(matrices.shape.end(), weights.shape.begin() + 2, weights.shape.end());
-  matrices.strides.insert(matrices.strides.end(), weights.strides.begin() + 2,
-                          weights.strides.end());
-  matrices.shape.insert(matrices.shape.end(), {weights.shape[1], per_group});
-  matrices.strides.insert(matrices.strides.end(), {weights.strides[1], weights.strides[0]});
-  return matrices;
-}
-
 // `image` is channels-last and already padded.
 GemmShape AsGemm(const KernelBuilder& builder, const Layout& image, int64_t packed_group_bytes) {
   const auto& [window, groups] = builder.parameters<Convolution>();
@@ -164,12 +170,12 @@ Kernel MakeDirect(KernelBuilder& builder) {
   const Layout& image = padder.padded();
   const bool copies = image.shape != builder.shape(0) || !SameOffsets(builder.input(0), image);
   const int64_t scratch = copies ? builder.ReserveScratch(BytesOf(image)) : 0;
-  const Packer packer(WeightsAsMatrices(builder.input(1), groups), 1);
-  Gemm gemm(AsGemm(builder, image, packer.matrix_bytes()), builder.threads());
+  const Panels panels = ConvPanels(builder.input(1), groups);
+  Gemm gemm(AsGemm(builder, image, panels.matrix_bytes()), builder.threads());
 
   builder.Describe("direct convolution");
   return [copies, scratch, padder = std::move(padder), gemm = std::move(gemm),
-          weights = PackedInput(builder, 1, packer)](const Call& call) {
+          weights = PackedInput(builder, 1, panels)](const Call& call) {
     if (copies) padder.Run(call.input(0), call.scratch + scratch, call.team);
     gemm.Run({copies ? call.scratch + scratch : call.input(0), weights.Get(call), call.output(),
               call.input(Epilogue::kBias), call.input(Epilogue::kResidual)},
@@ -177,17 +183,24 @@ Kernel MakeDirect(KernelBuilder& builder) {
   };
 }
 
+// Winograd's transforms would smear a NaN or an infinity over a whole tile.
+Kernel MakeWinograd(KernelBuilder& builder) {
+  builder.Demand(0, ChannelsLast(DType::kFloat32, builder.shape(0)));
+  auto fast = std::make_shared<const Winograd>(builder);
+  Kernel exact = MakeDirect(builder);
+  builder.Describe("Winograd convolution");
+  return [fast = std::move(fast), exact = std::move(exact)](const Call& call) {
+    call.exact ? exact(call) : fast->Run(call);
+  };
+}
+
 Kernel MakeDepthwise(KernelBuilder& builder) {
   builder.Demand(0, ChannelsLast(DType::kFloat32, builder.shape(0)));
-  const Layout by_tap = WithInnermost(DType::kFloat32, builder.shape(1), 0);
   std::shared_ptr<const std::byte> packed;
   if (builder.operand(1).constant) {
-    packed =
-        builder.Packed(1, "by tap", BytesOf(by_tap), [&](const Tensor& weights, std::byte* target) {
-          CopyInto(weights, Borrow(by_tap, target), builder.team());
-        });
+    packed = PackByTap(builder, 1);
   } else {
-    builder.Demand(1, by_tap);
+    builder.Demand(1, WithInnermost(DType::kFloat32, builder.shape(1), 0));
   }
   builder.Describe("depthwise convolution");
   return [packed, window = builder.parameters<Convolution>().window, shape = builder.shape(0),
@@ -203,8 +216,9 @@ Kernel MakeDepthwise(KernelBuilder& builder) {
 Kernel MakeConv(KernelBuilder& builder) {
   builder.Produce(ChannelsLast(builder.dtype(0), builder.result().shape));
   DemandEpilogueInputs(builder);
-  if (IsDepthwise(builder, builder.parameters<Convolution>())) return MakeDepthwise(builder);
-  return MakeDirect(builder);
+  const auto& conv = builder.parameters<Convolution>();
+  if (IsDepthwise(builder, conv)) return MakeDepthwise(builder);
+  return CostIfWinogradWins(builder, conv) ? MakeWinograd(builder) : MakeDirect(builder);
 }
 
 }  // namespace

@@ -4,7 +4,9 @@
 #include "core/tensor/storage.h"
 #include "kernels/geometry/epilogue.h"
 #include "kernels/geometry/window.h"
+#include "kernels/stock/compose.h"
 #include "kernels/stock/compute/gemm.h"
+#include "kernels/stock/compute/panels.h"
 #include "kernels/stock/families.h"
 
 namespace sluice {
@@ -94,13 +96,20 @@ Analysis ConvTransposeRule(const Op& op) {
   return analysis;
 }
 
+// A matrix [input channels, output channels] for each group and tap.
+Panels PanelsByTap(const Layout& weights, int64_t groups) {
+  Ints order = AxesFrom(3, std::ssize(weights.shape) + 1);
+  order.insert(order.begin(), 0);
+  order.insert(order.end(), {1, 2});
+  return {Permuted(InGroups(weights, groups), order), order.size() - 2};
+}
+
 // For each tap, a matrix product gives every pixel's contribution to all the channels.
 Kernel MakeConvTranspose(KernelBuilder& builder) {
   const auto& [window, groups] = builder.parameters<Convolution>();
   const DType dtype = builder.dtype(0);
   const int64_t element = SizeOf(dtype);
   builder.Demand(0, ChannelsLast(dtype, builder.shape(0)));
-  builder.DemandContiguous(1);
   builder.Produce(ChannelsLast(dtype, builder.result().shape));
   DemandEpilogueInputs(builder);
 
@@ -114,22 +123,20 @@ Kernel MakeConvTranspose(KernelBuilder& builder) {
   const Layout patches = Ordered(dtype, patch_shape, Ints{2, 0, 3, 1});
   const int64_t scratch = builder.ReserveScratch(BytesOf(patches));
 
-  const Packer packer(Permuted(Contiguous(dtype, {groups, inputs / groups, outputs / groups, taps}),
-                               Ints{0, 3, 1, 2}),
-                      2);
+  const Panels panels = PanelsByTap(builder.input(1), groups);
   GemmShape shape = {.dtype = dtype,
                      .rows = {{images * pixels, {inputs * element}}},
                      .depth = inputs / groups,
                      .columns = outputs / groups,
                      .c_step = outputs};
   shape.batches = {
-      {taps, {0, packer.matrix_bytes(), patches.strides[2] * element, 0}},
-      {groups, {shape.depth * element, taps * packer.matrix_bytes(), shape.columns * element, 0}}};
+      {taps, {0, panels.matrix_bytes(), patches.strides[2] * element, 0}},
+      {groups, {shape.depth * element, taps * panels.matrix_bytes(), shape.columns * element, 0}}};
   Layout bias = {dtype, builder.result().shape, Strides(builder.rank(0))};
   bias.strides[1] = builder.has(Epilogue::kBias) ? 1 : 0;
 
   return [scratch, empty = pixels == 0, gemm = Gemm(std::move(shape), builder.threads()),
-          weights = PackedInput(builder, 1, packer), fill = Map(bias, builder.output()),
+          weights = PackedInput(builder, 1, panels), fill = Map(bias, builder.output()),
           adder = PatchAdder(window, patches, builder.output())](const Call& call) {
     const void* start = call.input(Epilogue::kBias);
     fill.Run(start != nullptr ? start : &kZero, call.output(), call.team);

@@ -7,6 +7,8 @@
 namespace sluice {
 
 void AddActivations(Registry& registry);
+void AddAttention(Registry& registry);
+void AddBottleneck(Registry& registry);
 void AddConcatAndPad(Registry& registry);
 void AddControlFlow(Registry& registry);
 void AddConv(Registry& registry);
@@ -16,6 +18,7 @@ void AddElementwise(Registry& registry);
 void AddGathers(Registry& registry);
 void AddGenerators(Registry& registry);
 void AddMatMul(Registry& registry);
+void AddMatMulInteger(Registry& registry);
 void AddNormalizations(Registry& registry);
 void AddPools(Registry& registry);
 void AddQuantization(Registry& registry);

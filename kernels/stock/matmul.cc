@@ -6,6 +6,7 @@
 #include "kernels/geometry/epilogue.h"
 #include "kernels/stock/compose.h"
 #include "kernels/stock/compute/gemm.h"
+#include "kernels/stock/compute/panels.h"
 #include "kernels/stock/families.h"
 
 namespace sluice {
@@ -56,7 +57,7 @@ Kernel MakeMatMul(KernelBuilder& builder) {
   const Layout a =
       Broadcast(sizes.AsMatrices(builder.input(0), false), sizes.WithBatch(sizes.m, sizes.k));
   const Layout b = sizes.AsMatrices(builder.input(1), true);
-  const Packer packer(b, sizes.batch.size());
+  const Panels panels(b, sizes.batch.size());
 
   GemmShape shape = {.dtype = dtype,
                      .depth = sizes.k,
@@ -68,7 +69,7 @@ Kernel MakeMatMul(KernelBuilder& builder) {
     shape.rows = MakeLoopNest({&rows, 1}, Iota(std::ssize(rows.shape)));
   } else {
     Layout packed = Contiguous(DType::kUint8, BatchOf(b.shape));
-    for (int64_t& stride : packed.strides) stride *= packer.matrix_bytes();
+    for (int64_t& stride : packed.strides) stride *= panels.matrix_bytes();
     const std::array operands = {Leading(a, 2), Broadcast(packed, sizes.batch),
                                  Leading(Contiguous(dtype, sizes.WithBatch(sizes.m, sizes.n)), 2),
                                  Broadcast({dtype}, sizes.batch)};
@@ -78,7 +79,7 @@ Kernel MakeMatMul(KernelBuilder& builder) {
 
   builder.Describe("packed matmul");
   return [gemm = Gemm(std::move(shape), builder.threads()),
-          right = PackedInput(builder, 1, packer)](const Call& call) {
+          right = PackedInput(builder, 1, panels)](const Call& call) {
     gemm.Run({call.input(0), right.Get(call), call.output(), call.input(Epilogue::kBias),
               call.input(Epilogue::kResidual)},
              call.team);

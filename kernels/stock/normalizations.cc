@@ -33,24 +33,23 @@ Analysis SoftmaxRule(const Op& op) {
   const int64_t length = op.shape(0)[axis];
   return {.outputs = {op.type(0)},
           .cost = kSoftmaxElement * static_cast<double>(op.size(0)),
-          .parameters = SoftmaxRows{axis, op.size(0) / std::max<int64_t>(length, 1), length,
-                                    op.name() == "LogSoftmax"}};
+          .parameters = SoftmaxShape{axis, op.size(0) / std::max<int64_t>(length, 1), length,
+                                     op.name() == "LogSoftmax"}};
 }
 
 Kernel MakeSoftmax(KernelBuilder& builder) {
-  const auto& rows = builder.parameters<SoftmaxRows>();
+  const auto& rows = builder.parameters<SoftmaxShape>();
   builder.Produce(WithInnermost(DType::kFloat32, builder.shape(0), rows.axis));
   builder.Demand(0, builder.output());
   builder.Overwrite(0);
   return [rows](const Call& call) {
-    call.team.ParallelFor(
-        rows.rows, kSoftmaxElement * static_cast<double>(rows.length),
-        [&](int64_t begin, int64_t end) {
-          for (int64_t at = begin * rows.length; at < end * rows.length; at += rows.length) {
-            (rows.logarithm ? LogSoftmaxRow : SoftmaxRow)(call.input<float>(0) + at,
-                                                          call.output<float>() + at, rows.length);
-          }
-        });
+    call.team.ParallelFor(rows.rows, kSoftmaxElement * static_cast<double>(rows.length),
+                          [&](int64_t begin, int64_t end) {
+                            const int64_t at = begin * rows.length;
+                            (rows.logarithm ? LogSoftmaxRows : SoftmaxRows)(
+                                call.input<float>(0) + at, call.output<float>() + at, end - begin,
+                                rows.length);
+                          });
   };
 }
 
@@ -99,7 +98,7 @@ Analysis LayerNormRule(const Op& op) {
   return {
       .outputs = {op.type(0)},
       .cost = kLayerNormElement * static_cast<double>(op.size(0)),
-      .parameters = LayerNormRows{Product(op.shape(0), 0, op.Axis(-1)), op.size(1), Epsilon(op)}};
+      .parameters = LayerNormShape{Product(op.shape(0), 0, op.Axis(-1)), op.size(1), Epsilon(op)}};
 }
 
 Kernel MakeLayerNorm(KernelBuilder& builder) {
@@ -107,7 +106,7 @@ Kernel MakeLayerNorm(KernelBuilder& builder) {
     if (builder.has(input)) builder.DemandContiguous(input);
   }
   builder.Overwrite(0);
-  return [rows = builder.parameters<LayerNormRows>()](const Call& call) {
+  return [rows = builder.parameters<LayerNormShape>()](const Call& call) {
     call.team.ParallelFor(rows.rows, kLayerNormElement * static_cast<double>(rows.length),
                           [&](int64_t begin, int64_t end) {
                             for (int64_t at = begin * rows.length; at < end * rows.length;

@@ -1,22 +1,17 @@
 // The quantisation ops. Integer products are exact, in int32, and never go to oneDNN, whose
 // int8 kernels saturate on CPUs without VNNI.
 
+#include "kernels/stock/quantization.h"
+
 #include "kernels/stock/compose.h"
 #include "kernels/stock/families.h"
 
 namespace sluice {
 namespace {
 
-constexpr DTypeSet kBytes = {DType::kInt8, DType::kUint8};
 constexpr DTypeSet kQuantized = kBytes | DTypeSet{DType::kInt16, DType::kUint16};
 
-// Shapes a scale or zero point, which is one value or one for each place along `axis`.
-Ref PerAxis(Ref parameter, int64_t axis, int64_t rank) {
-  if (Product(parameter.shape()) == 1) return Reshape(parameter, {});
-  return parameter.rank() == 1 ? AlongAxis(parameter, NormalizeAxis(axis, rank), rank) : parameter;
-}
-
-// The same by the node's attributes, which may also ask for one value for each block.
+// Shapes a scale or zero point by the node's attributes, which may ask for one for each block.
 Ref Parameter(Expander& op, int input, DType dtype) {
   Ref parameter = Cast(op[input], dtype);
   const int64_t block = op.Int("block_size", 0);
@@ -68,15 +63,6 @@ void DynamicQuantize(Expander& op) {
   op.Return(zero_point);
 }
 
-// An operand less its zero point, in int32.
-Ref Centred(Expander& op, int input, int zero_point, int64_t axis) {
-  op.RequireType(input, kBytes);
-  const Ref x = Cast(op[input], DType::kInt32);
-  if (!op.has(zero_point)) return x;
-  op.RequireType(zero_point, {op.dtype(input)});
-  return x - PerAxis(Cast(op[zero_point], DType::kInt32), axis, x.rank());
-}
-
 // Inputs 6 and 7 are the result's scale and zero point.
 Ref Requantize(Expander& op, Ref sums, Ref left_scale, Ref right_scale) {
   op.RequireType(7, kBytes);
@@ -84,12 +70,8 @@ Ref Requantize(Expander& op, Ref sums, Ref left_scale, Ref right_scale) {
   return ToQuantized(Cast(sums, DType::kFloat64) * scale, Reshape(op[7], {}), op.dtype(7));
 }
 
-void MatMulInteger(Expander& op) {
-  op.Return(MatMul(Centred(op, 0, 2, -2), Centred(op, 1, 3, -1)));
-}
-
 void QLinearMatMul(Expander& op) {
-  const Ref sums = MatMul(Centred(op, 0, 2, -2), Centred(op, 3, 5, -1));
+  const Ref sums = Apply("MatMulInteger", {op[0], op[3], op[2], op[5]});
   op.Return(Requantize(op, sums, PerAxis(op[1], -2, sums.rank()), PerAxis(op[4], -1, sums.rank())));
 }
 
@@ -116,8 +98,7 @@ void AddQuantization(Registry& registry) {
                 .composite = Dequantize});
   registry.Add(
       {.name = "DynamicQuantizeLinear", .types = {DType::kFloat32}, .composite = DynamicQuantize});
-  registry.Add(
-      {.name = "MatMulInteger", .inputs = {2, 4}, .types = kBytes, .composite = MatMulInteger});
+
   registry.Add(
       {.name = "QLinearMatMul", .inputs = {8}, .types = kBytes, .composite = QLinearMatMul});
   registry.Add(

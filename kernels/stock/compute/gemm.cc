@@ -1,7 +1,6 @@
 #include "kernels/stock/compute/gemm.h"
 
 #include <algorithm>
-#include <cstring>
 
 #include "core/simd/isa.h"
 #include "core/tensor/storage.h"
@@ -20,64 +19,9 @@ int64_t EvenPart(int64_t size, int64_t limit, int64_t unit) {
 
 }  // namespace
 
-Packer::Packer(const Layout& b, size_t matrix_axes)
-    : panel_width_(FindGemmLoops(b.dtype).panel_width),
-      format_(absl::StrCat(Dims{b.shape}, Dims{b.strides}, matrix_axes, " in panels of ",
-                           panel_width_)) {
-  const int64_t element = SizeOf(b.dtype);
-  const int64_t columns = b.shape.back();
-  const auto panel_axis = static_cast<ptrdiff_t>(matrix_axes);
-
-  Layout source = b;
-  source.shape.back() = panel_width_;
-  source.shape.insert(source.shape.begin() + panel_axis, CeilDiv(columns, panel_width_));
-  source.strides.insert(source.strides.begin() + panel_axis, b.strides.back() * panel_width_);
-  Layout target = Contiguous(b.dtype, source.shape);
-  bytes_ = BytesOf(target);
-  matrix_bytes_ = element * Product(target.shape, matrix_axes, target.shape.size());
-  panel_bytes_ = element * target.strides[matrix_axes];
-
-  const int64_t whole = columns / panel_width_;
-  source.shape[matrix_axes] = target.shape[matrix_axes] = whole;
-  if (whole > 0) whole_panels_.emplace(source, target);
-  source.shape[matrix_axes] = target.shape[matrix_axes] = 1;
-  source.shape.back() = target.shape.back() = columns % panel_width_;
-  if (columns % panel_width_ != 0) last_panel_.emplace(source, target);
-  last_source_ = whole * source.strides[matrix_axes] * element;
-  last_target_ = whole * panel_bytes_;
-}
-
-void Packer::Pack(const std::byte* b, std::byte* packed, Team& team) const {
-  if (bytes_ == 0) return;
-  if (whole_panels_) whole_panels_->Run(b, packed, team);
-  if (!last_panel_) return;
-  // The spare columns are multiplied too, and stray denormals there would be slow.
-  for (int64_t at = last_target_; at < bytes_; at += matrix_bytes_)
-    std::memset(packed + at, 0, panel_bytes_);
-  last_panel_->Run(b + last_source_, packed + last_target_, team);
-}
-
-PackedInput::PackedInput(KernelBuilder& builder, int input, Packer packer)
-    : input_(input), packer_(std::move(packer)) {
-  if (!builder.operand(input).constant) {
-    scratch_ = builder.ReserveScratch(packer_.bytes());
-    return;
-  }
-  constant_ = builder.Packed(input, packer_.format(), packer_.bytes(),
-                             [&](const Tensor& b, std::byte* packed) {
-                               packer_.Pack(b.data<std::byte>(), packed, builder.team());
-                             });
-}
-
-const std::byte* PackedInput::Get(const Call& call) const {
-  if (constant_) return constant_.get();
-  packer_.Pack(call.input(input_), call.scratch + scratch_, call.team);
-  return call.scratch + scratch_;
-}
-
 Gemm::Gemm(GemmShape shape, int threads)
     : shape_(std::move(shape)),
-      loops_(FindGemmLoops(shape_.dtype)),
+      loops_(shape_.pairs ? FindPairLoops() : FindGemmLoops(shape_.dtype)),
       rows_(CountIterations(shape_.rows)) {
   const int64_t row_bytes = std::max<int64_t>(shape_.depth * SizeOf(shape_.dtype), 1);
   const int64_t b_bytes = row_bytes * std::ssize(shape_.taps) * shape_.columns;

@@ -19,6 +19,20 @@ struct Prefetch {
   int64_t step;
 };
 
+// Integers that wrap are computed unsigned, which leaves int32_t to stand for a pair of int16.
+using Pair = int32_t;
+
+template <class V>
+HWY_INLINE V AddProduct(V a, V b, V sum) {
+  if constexpr (hwy::IsSame<hn::TFromV<V>, Pair>()) {
+    const hn::Repartition<int16_t, hn::DFromV<V>> halves;
+    return hn::Add(sum, hn::WidenMulPairwiseAdd(hn::DFromV<V>(), hn::BitCast(halves, a),
+                                                hn::BitCast(halves, b)));
+  } else {
+    return hn::MulAdd(a, b, sum);
+  }
+}
+
 // Six rows by two vectors: with two of B and one of A, that is 15 of the 16 registers.
 template <class T, int kRows>
 struct Tile {
@@ -37,8 +51,8 @@ struct Tile {
     HWY_UNROLL(6)
     for (size_t row = 0; row < kRows; ++row) {
       const Vector x = hn::Set(Tag(), a[row][k]);
-      sums[2 * row] = hn::MulAdd(x, left, sums[2 * row]);
-      sums[2 * row + 1] = hn::MulAdd(x, right, sums[2 * row + 1]);
+      sums[2 * row] = AddProduct(x, left, sums[2 * row]);
+      sums[2 * row + 1] = AddProduct(x, right, sums[2 * row + 1]);
     }
   }
 
@@ -173,6 +187,8 @@ GemmLoops LoopsForTarget(DType dtype) {
   return SizeOf(dtype) == 4 ? LoopsOf<uint32_t>() : LoopsOf<uint64_t>();
 }
 
+GemmLoops PairLoopsForTarget() { return LoopsOf<Pair>(); }
+
 }  // namespace
 }  // namespace sluice::HWY_NAMESPACE
 HWY_AFTER_NAMESPACE();
@@ -181,8 +197,10 @@ HWY_AFTER_NAMESPACE();
 namespace sluice {
 
 HWY_EXPORT(LoopsForTarget);
+HWY_EXPORT(PairLoopsForTarget);
 
 GemmLoops FindGemmLoops(DType dtype) { return HWY_DYNAMIC_DISPATCH(LoopsForTarget)(dtype); }
+GemmLoops FindPairLoops() { return HWY_DYNAMIC_DISPATCH(PairLoopsForTarget)(); }
 
 }  // namespace sluice
 #endif

@@ -68,17 +68,28 @@ HWY_INLINE Vector Largest(const float* row, int64_t length) {
   return hn::MaxOfLanes(Tag(), largest);
 }
 
-HWY_FLATTEN void SoftmaxForTarget(const float* input, float* output, int64_t length) {
-  const Vector largest = Largest(input, length);
-  const float sum = Sum(length, [&](auto place) HWY_ATTR {
-    const Vector power = ExpOf(hn::Sub(place.Load(input), largest));
-    place.Store(power, output);
-    return power;
-  });
-  const Vector scale = hn::Set(Tag(), 1 / sum);
-  ForEachPlace(0, length, [&](auto place) HWY_ATTR {
-    place.Store(hn::Mul(place.Load(output), scale), output);
-  });
+// Each pass waits on a reduction by the one before, so it goes over several rows, which overlap.
+HWY_FLATTEN void SoftmaxForTarget(const float* input, float* output, int64_t rows, int64_t length) {
+  constexpr int64_t kGroup = 4;
+  for (; rows > 0; rows -= kGroup) {
+    const int64_t count = std::min(rows, kGroup);
+    std::array<Vector, kGroup> largest;
+    std::array<float, kGroup> scales;
+    for (int64_t row = 0; row < count; ++row) largest[row] = Largest(input + row * length, length);
+    for (int64_t row = 0; row < count; ++row) {
+      scales[row] = 1 / Sum(length, [&, shift = largest[row]](auto place) HWY_ATTR {
+                      const Vector power = ExpOf(hn::Sub(place.Load(input + row * length), shift));
+                      place.Store(power, output + row * length);
+                      return power;
+                    });
+    }
+    for (int64_t row = 0; row < count; ++row, input += length, output += length) {
+      const Vector scale = hn::Set(Tag(), scales[row]);
+      ForEachPlace(0, length, [&](auto place) HWY_ATTR {
+        place.Store(hn::Mul(place.Load(output), scale), output);
+      });
+    }
+  }
 }
 
 HWY_FLATTEN void LogSoftmaxForTarget(const float* input, float* output, int64_t length) {
@@ -129,12 +140,14 @@ HWY_EXPORT(LogSoftmaxForTarget);
 HWY_EXPORT(LayerNormForTarget);
 HWY_EXPORT(AllBelowForTarget);
 
-void SoftmaxRow(const float* input, float* output, int64_t length) {
-  HWY_DYNAMIC_DISPATCH(SoftmaxForTarget)(input, output, length);
+void SoftmaxRows(const float* input, float* output, int64_t rows, int64_t length) {
+  HWY_DYNAMIC_DISPATCH(SoftmaxForTarget)(input, output, rows, length);
 }
 
-void LogSoftmaxRow(const float* input, float* output, int64_t length) {
-  HWY_DYNAMIC_DISPATCH(LogSoftmaxForTarget)(input, output, length);
+void LogSoftmaxRows(const float* input, float* output, int64_t rows, int64_t length) {
+  for (int64_t at = 0; at < rows * length; at += length) {
+    HWY_DYNAMIC_DISPATCH(LogSoftmaxForTarget)(input + at, output + at, length);
+  }
 }
 
 void LayerNormRow(const LayerNormOperands& operands, int64_t length, float epsilon) {

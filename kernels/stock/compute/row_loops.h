@@ -1,4 +1,4 @@
-// Loops over one dense row of float32. The output may be the input.
+// Loops over dense rows of float32. The output may be the input.
 
 #pragma once
 
@@ -6,8 +6,8 @@
 
 namespace sluice {
 
-void SoftmaxRow(const float* input, float* output, int64_t length);
-void LogSoftmaxRow(const float* input, float* output, int64_t length);
+void SoftmaxRows(const float* input, float* output, int64_t rows, int64_t length);
+void LogSoftmaxRows(const float* input, float* output, int64_t rows, int64_t length);
 
 struct LayerNormOperands {
   const float* input = nullptr;

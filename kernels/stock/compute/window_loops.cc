@@ -2,7 +2,10 @@
 
 #include <limits>
 
+#include "core/elementwise/copy.h"
 #include "core/simd/isa.h"
+#include "core/tensor/storage.h"
+#include "kernels/stock/compute/depthwise_3x3.h"
 
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "kernels/stock/compute/window_loops.cc"
@@ -185,6 +188,24 @@ void ForEachLine(const Window& window, const Images& images, Team& team,
   team.ParallelFor(lines / window.axes.back().output, {.cycles = taps / kTapsPerCycle}, body);
 }
 
+void Lines3x3(const Window& window, const Images& images, const DepthwiseOperands& operands,
+              int64_t begin, int64_t end) {
+  const WindowAxis& down = window.axes[0];
+  const WindowAxis& across = window.axes[1];
+  for (int64_t line = begin; line < end; ++line) {
+    const auto [first, last] = down.Taps(line % down.output);
+    std::array<const float*, 3> lines = {};
+    for (int64_t tap = first; tap < last; ++tap) {
+      const int64_t source =
+          line / down.output * down.input + down.Position(line % down.output, tap);
+      lines[tap] = images.input + source * across.input * images.channels;
+    }
+    Depthwise3x3({lines, across, images.channels, operands.weights, operands.bias,
+                  operands.clamp.value_or(Clamp()),
+                  images.output + line * across.output * images.channels});
+  }
+}
+
 }  // namespace
 
 void Pool(const Pooling& pooling, const Images& images, Team& team) {
@@ -195,9 +216,19 @@ void Pool(const Pooling& pooling, const Images& images, Team& team) {
 
 void DepthwiseConvolve(const Window& window, const Images& images,
                        const DepthwiseOperands& operands, Team& team) {
+  const bool is_3x3 = operands.residual == nullptr && IsPlain3x3(window, images.channels);
   ForEachLine(window, images, team, [&](int64_t begin, int64_t end) {
+    if (is_3x3) return Lines3x3(window, images, operands, begin, end);
     HWY_DYNAMIC_DISPATCH(DepthwiseLines)(window, images, operands, begin, end);
   });
+}
+
+std::shared_ptr<const std::byte> PackByTap(KernelBuilder& builder, int input) {
+  const Layout by_tap = WithInnermost(DType::kFloat32, builder.shape(input), 0);
+  return builder.Packed(
+      input, {"by tap", BytesOf(by_tap), [&](const Tensor& weights, std::byte* target, Team& team) {
+                CopyInto(weights, Borrow(by_tap, target), team);
+              }});
 }
 
 int64_t TapsWithinPadding(const Window& window, int64_t pixel) {

@@ -30,6 +30,9 @@ void Pool(const Pooling& pooling, const Images& images, Team& team);
 void DepthwiseConvolve(const Window& window, const Images& images,
                        const DepthwiseOperands& operands, Team& team);
 
+// Constant weights, as DepthwiseOperands wants them.
+std::shared_ptr<const std::byte> PackByTap(KernelBuilder& builder, int input);
+
 // How many taps of one output pixel lie on the image or its padding. With ceil_mode, not all do.
 int64_t TapsWithinPadding(const Window& window, int64_t pixel);
 

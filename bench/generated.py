@@ -1,0 +1,96 @@
+"""Models that are written node by node, with seeded weights."""
+
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import onnx
+from onnx import helper, numpy_helper
+
+
+class Writer:
+    def __init__(self) -> None:
+        self.random = np.random.default_rng(0)
+        self.inputs: list[Any] = []
+        self.constants: list[Any] = []
+        self.nodes: list[Any] = []
+
+    def input(self, name: str, *shape: int | str) -> str:
+        self.inputs.append(helper.make_tensor_value_info(name, onnx.TensorProto.FLOAT, shape))
+        return name
+
+    def constant(self, value: Any) -> str:
+        name = f"c{len(self.constants)}"
+        self.constants.append(numpy_helper.from_array(np.asarray(value), name))
+        return name
+
+    def weights(self, *shape: int, fan_in: int = 1) -> str:
+        return self.constant(self.random.standard_normal(shape, np.float32) * (2 / fan_in) ** 0.5)
+
+    def op(self, op: str, *inputs: str, **attributes: Any) -> str:
+        name = f"v{len(self.nodes)}"
+        self.nodes.append(helper.make_node(op, inputs, [name], name, **attributes))
+        return name
+
+    def dense(self, x: str, inputs: int, outputs: int) -> str:
+        product = self.op("MatMul", x, self.weights(inputs, outputs, fan_in=inputs))
+        return self.op("Relu", self.op("Add", product, self.weights(outputs)))
+
+    def layers(self, x: str, *widths: int) -> str:
+        for index in range(len(widths) - 1):
+            x = self.dense(x, widths[index], widths[index + 1])
+        return x
+
+    def save(self, output: str, path: Path) -> None:
+        outputs = [helper.make_tensor_value_info(output, onnx.TensorProto.FLOAT, None)]
+        graph = helper.make_graph(self.nodes, "generated", self.inputs, outputs, self.constants)
+        opsets = [helper.make_opsetid("", 17)]
+        onnx.save(helper.make_model(graph, opset_imports=opsets, ir_version=8), path, "protobuf")
+
+
+_FEATURES, _SLICES, _TOWERS = 303, 1449, 10
+
+
+def ranking(path: Path) -> None:
+    """Slices of 8 from features of 64, in ten towers of 256-128-64 under a 256-64-8 head."""
+    w = Writer()
+    features = [w.input(f"feature{index}", 1, 64) for index in range(_FEATURES)]
+    slices = []
+    for index in range(_SLICES):
+        start = 8 * (index // _FEATURES)
+        bounds = [w.constant([number]) for number in [start, start + 8, 1]]
+        slices.append(w.op("Slice", features[index % _FEATURES], *bounds))
+    towers = []
+    for tower in range(_TOWERS):
+        parts = slices[tower::_TOWERS]
+        towers.append(w.layers(w.op("Concat", *parts, axis=1), 8 * len(parts), 256, 128, 64))
+    w.save(w.layers(w.op("Concat", *towers, axis=1), 64 * _TOWERS, 256, 64, 8), path)
+
+
+def ranking_feeds() -> dict[str, Any]:
+    random = np.random.default_rng(0)
+    return {f"feature{i}": random.standard_normal((1, 64), np.float32) for i in range(_FEATURES)}
+
+
+def dense_layer(m: int, k: int, n: int, path: Path) -> None:
+    w = Writer()
+    w.save(w.dense(w.input("x", m, k), k, n), path)
+
+
+def residual_chain(blocks: int, path: Path) -> None:
+    """Five small nodes in each block, for timing the load of a large graph."""
+    w = Writer()
+    x = w.input("x", 1, 8)
+    for _ in range(blocks):
+        x = w.op("Tanh", w.op("Add", x, w.dense(x, 8, 8)))
+    w.save(x, path)
+
+
+def convolutions(path: Path) -> None:
+    """For images of any size, with 16 channels."""
+    w = Writer()
+    x = w.input("x", 1, 16, "height", "width")
+    for size in [3, 1]:
+        weights = w.weights(16, 16, size, size, fan_in=16 * size * size)
+        x = w.op("Relu", w.op("Conv", x, weights, pads=[size // 2] * 4))
+    w.save(x, path)

@@ -1,0 +1,198 @@
+// Attention, a few queries of one head at a time, so that their scores stay in the cache.
+
+#include <algorithm>
+
+#include "core/iterator/loop_nest.h"
+#include "core/tensor/storage.h"
+#include "kernels/geometry/fused.h"
+#include "kernels/stock/compute/gemm_block.h"
+#include "kernels/stock/compute/panels.h"
+#include "kernels/stock/compute/row_loops.h"
+#include "kernels/stock/families.h"
+
+namespace sluice {
+namespace {
+
+constexpr int64_t kMostRows = 8 * GemmLoops::kTileRows;
+constexpr int64_t kScoresInCache = 4096;
+constexpr int64_t kPiecesPerThread = 4;
+
+// The last two axes.
+Layout MatrixOf(const Layout& layout) {
+  return {layout.dtype,
+          {layout.shape.end() - 2, layout.shape.end()},
+          {layout.strides.end() - 2, layout.strides.end()}};
+}
+
+// Each input, and last the output, as [heads..., rows, columns].
+std::vector<Layout> OperandsOf(const KernelBuilder& builder) {
+  const auto& attention = builder.parameters<Attention>();
+  const MatMulShape& scores = attention.scores;
+  std::vector<Layout> layouts = {
+      Broadcast(builder.input(Attention::kQueries), scores.WithBatch(scores.m, scores.k)),
+      Broadcast(builder.input(Attention::kKeys), scores.WithBatch(scores.k, scores.n)),
+      Broadcast(builder.input(Attention::kValues), scores.WithBatch(scores.n, attention.result.n))};
+  for (int extra = Attention::kFirstExtra; extra < builder.inputs(); ++extra) {
+    layouts.push_back(Broadcast(builder.input(extra), scores.WithBatch(scores.m, scores.n)));
+  }
+  layouts.push_back(builder.output());
+  return layouts;
+}
+
+// A formula that changes a block of scores in place.
+class ScoreMap {
+ public:
+  // Its other inputs are the operands from `first` on. Blocks have `rows`, or else `last_rows`.
+  ScoreMap(const Formula& formula, std::span<const Layout> operands, int first, const Shape& block,
+           int64_t last_rows)
+      : first_(first), count_(formula.inputs() - 1), rows_(block[0]) {
+    if (std::ssize(formula.terms()) == formula.inputs()) return;
+    std::vector<Layout> layouts(2, Contiguous(DType::kFloat32, block));
+    for (const Layout& extra : operands.subspan(first, count_)) layouts.push_back(MatrixOf(extra));
+    for (const int64_t rows : {rows_, last_rows}) {
+      for (Layout& layout : layouts) layout.shape[0] = rows;
+      maps_.emplace_back(formula, layouts);
+      if (last_rows == rows_) break;
+    }
+  }
+
+  void Run(float* scores, int64_t rows, absl::FunctionRef<const std::byte*(int)> operand) const {
+    if (maps_.empty()) return;
+    std::array<const void*, Map::kMaxTerms> inputs;
+    inputs[0] = scores;
+    for (int i = 0; i < count_; ++i) inputs[1 + i] = operand(first_ + i);
+    SerialTeam alone;
+    maps_[rows == rows_ ? 0 : 1].Run(std::span(inputs).first(1 + count_), scores, alone);
+  }
+
+ private:
+  int first_;
+  int count_;
+  int64_t rows_;
+  std::vector<Map> maps_;
+};
+
+class AttentionKernel {
+ public:
+  AttentionKernel(KernelBuilder& builder, const Attention& attention, std::vector<Layout> operands)
+      : sizes_(attention.scores),
+        width_(attention.result.n),
+        rows_(std::min(sizes_.m, std::clamp(kScoresInCache / sizes_.n / GemmLoops::kTileRows *
+                                                GemmLoops::kTileRows,
+                                            4 * GemmLoops::kTileRows, kMostRows))),
+        threads_(builder.team().WidthFor(builder.analysis().cost)),
+        key_panels_(MatrixOf(operands[Attention::kKeys]), 0),
+        value_panels_(MatrixOf(operands[Attention::kValues]), 0),
+        key_packer_(key_panels_),
+        value_packer_(value_panels_),
+        before_(attention.before, operands, Attention::kFirstExtra, {rows_, sizes_.n},
+                (sizes_.m - 1) % rows_ + 1),
+        after_(attention.after, operands, Attention::kFirstExtra + attention.before.inputs() - 1,
+               {rows_, sizes_.n}, (sizes_.m - 1) % rows_ + 1),
+        seat_bytes_(RoundUp(key_panels_.bytes() + value_panels_.bytes() + rows_ * sizes_.n * 4,
+                            kAlignment)),
+        scratch_(builder.ReserveScratch(threads_ * seat_bytes_)) {
+    for (Layout& layout : operands) {
+      row_steps_.push_back(layout.strides.end()[-2] * SizeOf(layout.dtype));
+      layout.shape.resize(sizes_.batch.size());
+      layout.strides.resize(sizes_.batch.size());
+    }
+    heads_ = MakeLoopNest(operands, Iota(std::ssize(sizes_.batch)));
+    // Each part of a head packs the keys and values anew, so heads are cut only to feed the
+    // threads.
+    if (threads_ > 1)
+      parts_ = std::min(CeilDiv(kPiecesPerThread * threads_, CountIterations(heads_)),
+                        CeilDiv(sizes_.m, rows_));
+  }
+
+  void Run(const Call& call) const {
+    call.team.ForEach(CountIterations(heads_) * parts_, threads_, [&](int64_t piece, int seat) {
+      RunPart(call, Odometer(heads_, row_steps_.size(), piece / parts_), piece % parts_,
+              call.scratch + scratch_ + seat * seat_bytes_);
+    });
+  }
+
+ private:
+  void RunPart(const Call& call, const Odometer& head, int64_t part, std::byte* keys) const {
+    std::byte* values = keys + key_panels_.bytes();
+    std::byte* scores = values + value_panels_.bytes();
+    SerialTeam alone;
+    key_packer_.Pack(call.input(Attention::kKeys) + head.offset(Attention::kKeys), keys, alone);
+    value_packer_.Pack(call.input(Attention::kValues) + head.offset(Attention::kValues), values,
+                       alone);
+
+    const int64_t blocks = CeilDiv(sizes_.m, rows_);
+    for (int64_t block = blocks * part / parts_; block < blocks * (part + 1) / parts_; ++block) {
+      const int64_t first = block * rows_;
+      const int64_t rows = std::min(rows_, sizes_.m - first);
+      const auto offset = [&](size_t index) {
+        return head.offset(index) + first * row_steps_[index];
+      };
+      const auto input = [&](int index) { return call.input(index) + offset(index); };
+
+      Multiply(input(Attention::kQueries), row_steps_[Attention::kQueries], rows,
+               {.depth = sizes_.k,
+                .panels = keys,
+                .columns = sizes_.n,
+                .c = scores,
+                .c_step = sizes_.n});
+      auto* weights = reinterpret_cast<float*>(scores);
+      before_.Run(weights, rows, input);
+      SoftmaxRows(weights, weights, rows, sizes_.n);
+      after_.Run(weights, rows, input);
+      Multiply(scores, sizes_.n * 4, rows,
+               {.depth = sizes_.n,
+                .panels = values,
+                .columns = width_,
+                .c = call.output() + offset(row_steps_.size() - 1),
+                .c_step = row_steps_.back() / 4});
+    }
+  }
+
+  void Multiply(const std::byte* a, int64_t row_step, int64_t count, GemmBlock block) const {
+    std::array<const std::byte*, kMostRows> rows;
+    for (int64_t row = 0; row < count; ++row) rows[row] = a + row * row_step;
+    constexpr int64_t kOnlyTap = 0;
+    block.rows = std::span(rows).first(count);
+    block.taps = {&kOnlyTap, 1};
+    loops_.multiply(block);
+  }
+
+  MatMulShape sizes_;
+  int64_t width_;
+  int64_t rows_;  // Of a block.
+  int threads_;
+  Panels key_panels_;
+  Panels value_panels_;
+  Packer key_packer_;
+  Packer value_packer_;
+  ScoreMap before_;
+  ScoreMap after_;
+  int64_t seat_bytes_;
+  int64_t scratch_;
+  GemmLoops loops_ = FindGemmLoops(DType::kFloat32);
+  Offsets row_steps_;
+  LoopNest heads_;
+  int64_t parts_ = 1;
+};
+
+Kernel MakeAttention(KernelBuilder& builder) {
+  if (builder.input(Attention::kQueries).strides.back() != 1)
+    builder.DemandContiguous(Attention::kQueries);
+
+  // The heads lie as the queries' do, so that the Transpose and Reshape which join them are views.
+  const Ints order = AxisOrder(builder.input(Attention::kQueries));
+  const Shape& shape = builder.result().shape;
+  if (order.size() == shape.size() && order.back() + 1 == std::ssize(shape)) {
+    builder.Produce(Ordered(DType::kFloat32, shape, order));
+  }
+  builder.Describe("attention by blocks");
+  return [kernel = AttentionKernel(builder, builder.parameters<Attention>(), OperandsOf(builder))](
+             const Call& call) { kernel.Run(call); };
+}
+
+}  // namespace
+
+void AddAttention(Registry& registry) { registry.AddFused(Attention::kName, MakeAttention); }
+
+}  // namespace sluice

@@ -1,0 +1,25 @@
+// The commonest depthwise convolution, with its weights in registers.
+
+#pragma once
+
+#include <array>
+
+#include "core/registry/kernel.h"
+#include "kernels/geometry/window.h"
+
+namespace sluice {
+
+// One line of output, of a window for which IsPlain3x3() holds. Channels are innermost.
+struct DepthwiseLine {
+  std::array<const float*, 3> lines;  // The first or the last may be null, in the padding.
+  WindowAxis axis;
+  int64_t channels = 0;
+  const float* weights = nullptr;  // [taps, channels]
+  const float* bias = nullptr;     // May be null.
+  Clamp clamp;
+  float* output = nullptr;
+};
+
+void Depthwise3x3(const DepthwiseLine& line);
+
+}  // namespace sluice
