@@ -93,6 +93,18 @@ Tensor Convert(const onnx::TensorProto& proto, const fs::path& directory) {
   }
 }
 
+// Smaller ones are copied, which aligns them for the kernels that read them as they are.
+constexpr size_t kLeastAdoptedBytes = 16 << 10;
+
+Tensor Adopt(onnx::TensorProto& proto) {
+  Layout layout = LayoutOf(proto);
+  RequireBytes(layout, std::ssize(proto.raw_data()));
+  const auto bytes = std::make_shared<std::string>(std::move(*proto.mutable_raw_data()));
+  Tensor tensor = TensorAccess::Make(std::move(layout), bytes->data(), bytes);
+  NormalizeBools(tensor);
+  return tensor;
+}
+
 }  // namespace
 
 Tensor ConvertTensor(const onnx::TensorProto& proto, const fs::path& directory) {
@@ -102,7 +114,9 @@ Tensor ConvertTensor(const onnx::TensorProto& proto, const fs::path& directory) 
 }
 
 Tensor TakeTensor(onnx::TensorProto& proto, const fs::path& directory) {
-  Tensor tensor = ConvertTensor(proto, directory);
+  const bool adopts = proto.data_location() != onnx::TensorProto::EXTERNAL &&
+                      proto.raw_data().size() >= kLeastAdoptedBytes;
+  Tensor tensor = adopts ? Adopt(proto) : ConvertTensor(proto, directory);
   onnx::TensorProto emptied;
   emptied.Swap(&proto);
   return tensor;

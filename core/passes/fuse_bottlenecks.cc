@@ -9,7 +9,7 @@ namespace {
 
 // A smaller image stays in the second-level cache as it is, and shorter lines make poor matrices.
 constexpr int64_t kLeastWideBytes = 256 << 10;
-constexpr int64_t kLeastWidth = 12;
+constexpr int64_t kLeastWidth = 24;
 
 const Convolution* FloatConvolution(const Matcher& graph, const Operation* conv) {
   if (conv == nullptr || conv->row->name != "Conv" || !conv->analysis.epilogue ||
@@ -39,7 +39,7 @@ void TryToFuse(Matcher& graph, Operation& narrow, const OpRow& row) {
   const Shape& wide = graph.shape(depthwise->inputs[0]);
   if (conv->groups != wide[1] || graph.shape(narrow.inputs[0])[1] != wide[1] ||
       !IsPlain3x3(conv->window, wide[1]) || Product(wide) * 4 < kLeastWideBytes ||
-      conv->window.axes[1].output < kLeastWidth) {
+      wide[3] < kLeastWidth) {
     return;
   }
 

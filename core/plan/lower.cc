@@ -12,7 +12,7 @@
 namespace sluice {
 namespace {
 
-constexpr int64_t kBytesPerStep = 1024;
+constexpr int64_t kBytesPerStep = 2560;
 
 struct Buffer {
   int base = Plan::kArena;

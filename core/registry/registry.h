@@ -46,7 +46,7 @@ struct Estimate {
 // An alternative to the stock kernel.
 struct AcceleratedKernel {
   // Or why it cannot run the node.
-  absl::StatusOr<Estimate> (*estimate)(const Task&) = nullptr;
+  absl::StatusOr<Estimate> (*estimate)(const KernelBuilder&) = nullptr;
 
   // May still decline, with Unsupported(), when that takes asking the library.
   KernelMaker make;

@@ -42,7 +42,7 @@ KernelMaker MakerOf(CustomKernelMaker make) {
   };
 }
 
-absl::StatusOr<Estimate> AlwaysFaster(const Task& /*task*/) { return Estimate(); }
+absl::StatusOr<Estimate> AlwaysFaster(const KernelBuilder& /*task*/) { return Estimate(); }
 
 }  // namespace
 

@@ -1,6 +1,12 @@
 #include "core/session/plan_cache.h"
 
 namespace sluice {
+namespace {
+
+// Shapes beyond this many hardly ever come again.
+constexpr size_t kMostShapes = 1024;
+
+}  // namespace
 
 std::shared_ptr<const Plan> PlanCache::Find(std::string_view key, int width) {
   const std::scoped_lock lock(mutex_);
@@ -42,7 +48,7 @@ void PlanCache::Insert(std::string_view key, int width, const Cost& cost,
   stats_.plan_bytes += bytes;
 
   // The newest stays whatever its size, and with it the packed weights.
-  while (stats_.plan_bytes > ceiling_ && entries_.size() > 1) {
+  while ((stats_.plan_bytes > ceiling_ || entries_.size() > kMostShapes) && entries_.size() > 1) {
     stats_.plan_bytes -= entries_.back().bytes;
     ++stats_.evictions;
     by_key_.erase(entries_.back().key);

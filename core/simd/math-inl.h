@@ -61,6 +61,28 @@ HWY_INLINE V Polynomial(V x, const std::array<float, kCount>& coefficients) {
   return sum;
 }
 
+// e^x = 2^n e^r, in float32. Returns a number whose low bits are n + bias, and e^r.
+template <class V>
+HWY_INLINE std::array<V, 2> SplitExp(V x, int bias) {
+  const V rounder = Splat(x, 0x1.8p23 + bias);  // Adding it rounds to an integer.
+  const V shifted = hn::MulAdd(x, Splat(x, std::numbers::log2e), rounder);
+  const V n = hn::Sub(shifted, rounder);
+  constexpr double kLn2High = 0x1.62e4p-1;  // Short enough that n times it is exact.
+  V r = hn::NegMulAdd(n, Splat(x, kLn2High), x);
+  r = hn::NegMulAdd(n, Splat(x, std::numbers::ln2 - kLn2High), r);
+  return {shifted, Polynomial(r, std::to_array<float>({0.00138145604F, 0.0083687352F, 0.041668389F,
+                                                       0.166665211F, 0.49999994F, 1.0F, 1.0F}))};
+}
+
+// For float32. Results too small to be normal numbers may come out as 0.
+template <class V>
+HWY_INLINE V ExpOfNonPositive(V x) {
+  const hn::DFromV<V> d;
+  const V floor = Splat(x, -88);
+  const auto [shifted, power] = SplitExp(HWY_ARCH_X86 ? hn::Max(floor, x) : MaxOrNan(floor, x), 127);
+  return hn::Mul(power, hn::BitCast(d, hn::ShiftLeft<23>(hn::BitCast(hn::RebindToSigned<decltype(d)>(), shifted))));
+}
+
 template <class V>
 HWY_INLINE V ExpOf(V x) {
   const hn::DFromV<V> d;
@@ -69,16 +91,8 @@ HWY_INLINE V ExpOf(V x) {
     const V result = hn::Exp(d, hn::Min(hn::Max(x, Splat(x, -750)), Splat(x, 710)));
     return hn::IfThenElse(hn::IsNaN(x), x, result);
   } else {
-    // e^x = 2^n e^r. Adding 1.5 * 2^23 rounds to the integer n and leaves it in the low bits.
     const hn::RebindToSigned<decltype(d)> di;
-    x = ClampKeepingNan(x, Splat(x, -104), Splat(x, 89));
-    const V shifted = hn::MulAdd(x, Splat(x, std::numbers::log2e), Splat(x, 0x1.8p23));
-    const V n = hn::Sub(shifted, Splat(x, 0x1.8p23));
-    constexpr double kLn2High = 0x1.62e4p-1;  // Short enough that n times it is exact.
-    V r = hn::NegMulAdd(n, Splat(x, kLn2High), x);
-    r = hn::NegMulAdd(n, Splat(x, std::numbers::ln2 - kLn2High), r);
-    const V power = Polynomial(r, std::to_array<float>({0.00138145604F, 0.0083687352F, 0.041668389F,
-                                                        0.166665211F, 0.49999994F, 1.0F, 1.0F}));
+    const auto [shifted, power] = SplitExp(ClampKeepingNan(x, Splat(x, -104), Splat(x, 89)), 0);
     // Scale in two halves, as 2^n alone may not be a normal number.
     const auto whole = hn::ShiftLeft<23>(hn::BitCast(di, shifted));
     const auto half = hn::ShiftLeft<23>(hn::ShiftRight<1>(hn::BitCast(di, shifted)));

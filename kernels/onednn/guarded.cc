@@ -43,13 +43,13 @@ Kernel Guarded(KernelBuilder& builder, const dnnl::primitive_desc& descriptor,
 }
 
 // Measured against the stock kernels, these do the same work no faster, and the scan comes on top.
-absl::StatusOr<Estimate> EstimateGuarded(const Task& task) {
+absl::StatusOr<Estimate> EstimateGuarded(const KernelBuilder& task) {
   if (absl::Status status = CheckOperands(task); !status.ok()) return status;
   return EstimateCall(task,
                       task.analysis().cost + kScanElement * static_cast<double>(task.size(0)));
 }
 
-absl::StatusOr<Estimate> EstimatePool(const Task& task) {
+absl::StatusOr<Estimate> EstimatePool(const KernelBuilder& task) {
   const auto& [window, kind] = task.parameters<Pooling>();
   if (task.analysis().outputs.size() > 1) return absl::UnimplementedError("it gives no indices");
   if (absl::Status status = CheckWindow(window); !status.ok()) return status;
@@ -120,7 +120,7 @@ dnnl::algorithm ActivationOf(const Task& task) {
   return dnnl::algorithm::undef;
 }
 
-absl::StatusOr<Estimate> EstimateActivation(const Task& task) {
+absl::StatusOr<Estimate> EstimateActivation(const KernelBuilder& task) {
   if (task.dtype(0) == DType::kFloat32 && ActivationOf(task) == dnnl::algorithm::undef) {
     return absl::UnimplementedError("the activation is fused with other elementwise nodes");
   }

@@ -146,7 +146,7 @@ absl::Status CheckConvolution(const Task& task) {
   return CheckWindow(task.parameters<Convolution>().window);
 }
 
-absl::StatusOr<Estimate> EstimateConv(const Task& task) {
+absl::StatusOr<Estimate> EstimateConv(const KernelBuilder& task) {
   if (absl::Status status = CheckConvolution(task); !status.ok()) return status;
   if (!task.operand(1).constant) return absl::UnimplementedError("the weights are not constant");
   return EstimateCall(task, task.analysis().cost * 0.95);
@@ -191,7 +191,7 @@ Kernel MakeConvTranspose(KernelBuilder& builder) {
                      });
 }
 
-absl::StatusOr<Estimate> EstimateMatMul(const Task& task) {
+absl::StatusOr<Estimate> EstimateMatMul(const KernelBuilder& task) {
   if (absl::Status status = CheckProduct(task); !status.ok()) return status;
   return EstimateCall(task, task.analysis().cost * 0.95);
 }

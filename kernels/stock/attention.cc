@@ -1,11 +1,12 @@
 // Attention, a few queries of one head at a time, so that their scores stay in the cache.
 
 #include <algorithm>
+#include <cmath>
 
 #include "core/iterator/loop_nest.h"
 #include "core/tensor/storage.h"
 #include "kernels/geometry/fused.h"
-#include "kernels/stock/compute/gemm_block.h"
+#include "kernels/stock/compute/gemm.h"
 #include "kernels/stock/compute/panels.h"
 #include "kernels/stock/compute/row_loops.h"
 #include "kernels/stock/families.h"
@@ -37,6 +38,36 @@ std::vector<Layout> OperandsOf(const KernelBuilder& builder) {
   }
   layouts.push_back(builder.output());
   return layouts;
+}
+
+// The usual formula before the softmax, which the softmax can apply as it reads.
+struct ScaleAndMask {
+  float scale = 1;
+  std::optional<int> mask;  // Among the operands.
+};
+
+std::optional<ScaleAndMask> AsScaleAndMask(const Formula& formula, const Op& op, std::span<const Layout> operands) {
+  ScaleAndMask result;
+  int scores = 0;
+  for (int index = formula.inputs(); index < std::ssize(formula.terms()); scores = index++) {
+    const Formula::Term& term = formula.terms()[index];
+    if (result.mask || term.function == nullptr || term.arguments.size() != 2) return std::nullopt;
+    const std::string_view name = term.function->name;
+    const size_t side = name != "Div" && term.arguments[1] == scores ? 1 : 0;
+    const int other = term.arguments[1 - side];
+    if (term.arguments[side] != scores || other == 0 || other >= formula.inputs()) return std::nullopt;
+
+    const int input = Attention::kFirstExtra + other - 1;
+    if (name == "Add" && operands[input].strides.back() == 1) {
+      result.mask = input;
+    } else if ((name == "Mul" || name == "Div") && scores == 0 && op.operand(input).constant && op.size(input) == 1) {
+      result.scale = static_cast<float>(name == "Mul" ? op.NumberOf(input) : 1 / op.NumberOf(input));
+      if (!std::isnormal(result.scale)) return std::nullopt;
+    } else {
+      return std::nullopt;
+    }
+  }
+  return result;
 }
 
 // A formula that changes a block of scores in place.
@@ -85,7 +116,8 @@ class AttentionKernel {
         value_panels_(MatrixOf(operands[Attention::kValues]), 0),
         key_packer_(key_panels_),
         value_packer_(value_panels_),
-        before_(attention.before, operands, Attention::kFirstExtra, {rows_, sizes_.n},
+        simple_(AsScaleAndMask(attention.before, builder, operands)),
+ before_(simple_ ? Formula({DType::kFloat32}) : attention.before, operands, Attention::kFirstExtra, {rows_, sizes_.n},
                 (sizes_.m - 1) % rows_ + 1),
         after_(attention.after, operands, Attention::kFirstExtra + attention.before.inputs() - 1,
                {rows_, sizes_.n}, (sizes_.m - 1) % rows_ + 1),
@@ -130,32 +162,29 @@ class AttentionKernel {
       };
       const auto input = [&](int index) { return call.input(index) + offset(index); };
 
-      Multiply(input(Attention::kQueries), row_steps_[Attention::kQueries], rows,
+      MultiplyRows(loops_, input(Attention::kQueries), row_steps_[Attention::kQueries], rows,
                {.depth = sizes_.k,
                 .panels = keys,
                 .columns = sizes_.n,
                 .c = scores,
                 .c_step = sizes_.n});
       auto* weights = reinterpret_cast<float*>(scores);
+      Logits logits = {.values = weights};
+      if (const std::optional<ScaleAndMask>& simple = simple_) {
+        logits.scale = simple->scale;
+        logits.mask = simple->mask ? reinterpret_cast<const float*>(input(*simple->mask)) : nullptr;
+        logits.mask_step = simple->mask ? row_steps_[*simple->mask] / 4 : 0;
+      }
       before_.Run(weights, rows, input);
-      SoftmaxRows(weights, weights, rows, sizes_.n);
+      ScaledSoftmaxRows(logits, weights, rows, sizes_.n);
       after_.Run(weights, rows, input);
-      Multiply(scores, sizes_.n * 4, rows,
+      MultiplyRows(loops_, scores, sizes_.n * 4, rows,
                {.depth = sizes_.n,
                 .panels = values,
                 .columns = width_,
                 .c = call.output() + offset(row_steps_.size() - 1),
                 .c_step = row_steps_.back() / 4});
     }
-  }
-
-  void Multiply(const std::byte* a, int64_t row_step, int64_t count, GemmBlock block) const {
-    std::array<const std::byte*, kMostRows> rows;
-    for (int64_t row = 0; row < count; ++row) rows[row] = a + row * row_step;
-    constexpr int64_t kOnlyTap = 0;
-    block.rows = std::span(rows).first(count);
-    block.taps = {&kOnlyTap, 1};
-    loops_.multiply(block);
   }
 
   MatMulShape sizes_;
@@ -166,7 +195,8 @@ class AttentionKernel {
   Panels value_panels_;
   Packer key_packer_;
   Packer value_packer_;
-  ScoreMap before_;
+  std::optional<ScaleAndMask> simple_;
+ ScoreMap before_;
   ScoreMap after_;
   int64_t seat_bytes_;
   int64_t scratch_;

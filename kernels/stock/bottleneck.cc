@@ -20,22 +20,28 @@ class Pointwise {
  public:
   Pointwise(KernelBuilder& builder, int weights, int64_t pixels, std::optional<Clamp> clamp)
       : weights_(builder, weights, ConvPanels(builder.input(weights), 1)),
-        gemm_({.rows = {{pixels, {builder.shape(weights)[1] * 4}}},
-               .depth = builder.shape(weights)[1],
+        pixels_(pixels),
+        block_{.depth = builder.shape(weights)[1],
                .columns = builder.shape(weights)[0],
                .c_step = builder.shape(weights)[0],
-               .clamp = clamp},
-              1) {}
+               .clamps = clamp.has_value(),
+               .low = clamp.value_or(Clamp()).low,
+               .high = clamp.value_or(Clamp()).high} {}
 
-  void Run(const Call& call, Gemm::Operands operands) const {
-    operands.packed_b = weights_.Get(call);
-    SerialTeam alone;
-    gemm_.Run(operands, alone);
+  void Run(const Call& call, const Gemm::Operands& operands) const {
+    GemmBlock block = block_;
+    block.panels = weights_.Get(call);
+    block.c = operands.c;
+    block.bias = operands.bias;
+    block.residual = operands.residual;
+    MultiplyRows(loops_, operands.a, block.depth * 4, pixels_, block);
   }
 
  private:
   PackedInput weights_;
-  Gemm gemm_;
+  int64_t pixels_;
+  GemmBlock block_;
+  GemmLoops loops_ = FindGemmLoops(DType::kFloat32);
 };
 
 class BottleneckKernel {

@@ -15,8 +15,10 @@ constexpr Cost kLayerNormElement = {.cycles = 0.5, .bytes = 8};
 bool RewritesSoftmax(Expander& op) {
   const Ref x = op[0];
   if (op.opset() < 13) {  // It then spanned every axis from `axis` on.
-    const Ref rows = Apply("Flatten", {x}, {{"axis", op.Axis(1)}});
-    op.Return(Reshape(Apply(op.name(), {rows}), x.shape()));
+    const bool last = op.Axis(1) == op.rank(0) - 1;
+    const Ref rows = last ? x : Apply("Flatten", {x}, {{"axis", op.Axis(1)}});
+    const Ref result = Apply(op.name(), {rows});
+    op.Return(last ? result : Reshape(result, x.shape()));
     return true;
   }
   if (x.dtype() == DType::kFloat32) return false;

@@ -17,7 +17,7 @@ onednn_test(
     name = "graphs_test",
     srcs = [
         "cases_test.cc",
-        "products_test.cc",
+        "custom_ops_test.cc", "fast_products_test.cc", "planning_test.cc", "products_test.cc", "reference.h",
         "random_graphs_test.cc",
     ],
     deps = ["//tests/support"],

@@ -4,42 +4,12 @@
 
 #include "core/tensor/storage.h"
 #include "gmock/gmock.h"
-#include "tests/support/graphs.h"
+#include "tests/conformance/reference.h"
 
 namespace sluice {
 namespace {
 
 constexpr int kCases = 40;
-
-Ints Unravel(int64_t flat, const Shape& shape) {
-  Ints index(shape.size());
-  for (size_t axis = shape.size(); axis-- > 0; flat /= shape[axis])
-    index[axis] = flat % shape[axis];
-  return index;
-}
-
-// Broadcasts, as NumPy does.
-float At(const Tensor& tensor, const Ints& index) {
-  int64_t offset = 0;
-  for (int back = 1; back <= tensor.rank(); ++back) {
-    offset += index.end()[-back] % tensor.shape().end()[-back] * tensor.strides().end()[-back];
-  }
-  return tensor.data<float>()[offset];
-}
-
-Tensor Tabulate(const Shape& shape, absl::FunctionRef<double(const Ints&)> element) {
-  Tensor tensor = NewTensor(DType::kFloat32, shape);
-  for (int64_t i = 0; i < tensor.size(); ++i)
-    tensor.data<float>()[i] = static_cast<float>(element(Unravel(i, shape)));
-  return tensor;
-}
-
-// With its axes in a random order in memory.
-Tensor Scrambled(const Shape& shape, std::mt19937& random) {
-  Ints order = Iota(std::ssize(shape));
-  std::ranges::shuffle(order, random);
-  return ViewOf(Random({Product(shape)}, random), {Ordered(DType::kFloat32, shape, order)});
-}
 
 struct RandomWindow {
   explicit RandomWindow(std::mt19937& random) {
@@ -106,21 +76,6 @@ class Products : public testing::Test {
     EXPECT_EQ(on_onednn > kCases / 2, OneDnnIsOn()) << on_onednn;
   }
 
-  // Adds a random choice of residual and clamp to `value`, and returns what should come of it.
-  Tensor Finish(TestGraph& g, std::string value, const Tensor& product) {
-    const bool adds = Draw(random_, 0, 1) == 1;
-    const bool clamps = Draw(random_, 0, 1) == 1;
-    const Tensor residual = Scrambled(product.shape(), random_);
-    if (adds) value = g.Op("Add", {g.Input(residual), value});
-    if (clamps)
-      value = g.Op("Clip", {value, g.Constant(Filled({}, -1)), g.Constant(Filled({}, 2))});
-    g.Output(value);
-    return Tabulate(product.shape(), [&](const Ints& at) {
-      const float sum = At(product, at) + (adds ? At(residual, at) : 0);
-      return clamps ? std::clamp(sum, -1.0F, 2.0F) : sum;
-    });
-  }
-
   std::mt19937 random_{7};
 };
 
@@ -140,8 +95,7 @@ TEST_F(Products, Conv) {
         g.Op("Conv",
              {g.Input(x), Draw(random_, 0, 5) == 0 ? g.Input(w) : g.Constant(w), g.Constant(bias)},
              attributes);
-    return Finish(
-        g, y, Tabulate(With(x.shape()[0], groups * outputs, window.output), [&](const Ints& at) {
+    return WithEpilogue(random_, g, y, Tabulate(With(x.shape()[0], groups * outputs, window.output), [&](const Ints& at) {
           double sum = At(bias, {at[1]});
           window.ForEachTap(at, [&](const Ints& tap, const Ints& pixel) {
             for (int64_t c = 0; c < inputs; ++c)
@@ -151,6 +105,20 @@ TEST_F(Products, Conv) {
           return sum;
         }));
   });
+}
+
+TEST_F(Products, ConvTransposeReadsWeightsOfAnyStrides) {
+  const Tensor w = Scrambled({4, 3, 2, 2}, random_);
+  const Tensor x = Random({1, 4, 3, 3}, random_);
+  TestGraph g;
+  g.Output(g.Op("ConvTranspose", {g.Input(x), g.Constant(w)}, {{"strides", Ints{2, 2}}}));
+  const Tensor expected = Tabulate({1, 3, 6, 6}, [&](const Ints& at) {
+    double sum = 0;
+    for (int64_t c = 0; c < 4; ++c) sum += At(x, {0, c, at[2] / 2, at[3] / 2}) * At(w, {c, at[1], at[2] % 2, at[3] % 2});
+    return sum;
+  });
+  ASSERT_FALSE(w.is_contiguous());
+  EXPECT_EQ(Difference(expected, g.Run().outputs[0], 1e-5, 2e-5), "");
 }
 
 TEST_F(Products, Pools) {
@@ -197,7 +165,7 @@ TEST_F(Products, MatMul) {
     Shape shape = BroadcastShapes({a.shape().begin(), a.shape().end() - 2},
                                   {b.shape().begin(), b.shape().end() - 2});
     shape.insert(shape.end(), {m, n});
-    return Finish(g, g.Op("Add", {product, g.Constant(bias)}), Tabulate(shape, [&](const Ints& at) {
+    return WithEpilogue(random_, g, g.Op("Add", {product, g.Constant(bias)}), Tabulate(shape, [&](const Ints& at) {
                     double sum = At(bias, at);
                     Ints left = at;
                     Ints right = at;

@@ -3,6 +3,7 @@
 
 #include <cmath>
 #include <cstdlib>
+#include <numbers>
 
 #include "absl/strings/numbers.h"
 #include "core/tensor/storage.h"
@@ -16,6 +17,8 @@ namespace {
 class Generator {
  public:
   explicit Generator(int seed) : random_(seed), shape_({Pick(1, 2), Pick(1, 18), Pick(1, 6), 0}) {
+    // Winograd and the bottleneck kernel take only larger images.
+    if (const int64_t size = Pick(0, 11); size < 2) shape_ = size == 0 ? Shape{1, 16, 24, 0} : Shape{2, 32, Pick(9, 13), 0};
     shape_[3] = shape_[2];
     const Tensor x = Random(shape_, random_);
     if (Pick(0, 3) == 0)
@@ -54,7 +57,12 @@ class Generator {
     const auto [channels, side] = std::pair(shape_[1], shape_[2]);
     const int64_t kernel = Pick(0, 1) * 2 + 1;
     const Attributes window = {{"kernel_shape", Ints(2, kernel)}, {"pads", Ints(4, kernel / 2)}};
-    switch (Pick(0, 7)) {
+    switch (Pick(0, 10)) {
+      case 5:
+        return Attention();
+      case 6:
+      case 7:
+        return Bottleneck();
       case 0:
         return graph_.Op("MatMul", {Recent(), Weights({side, side}, side)});
       case 1:
@@ -82,7 +90,11 @@ class Generator {
 
   std::string Follower() {
     const Shape channels = {shape_[1]};
-    switch (Pick(0, 10)) {
+    switch (Pick(0, 12)) {
+      case 10:
+        return SpelledGelu();
+      case 11:
+        return SpelledLayerNorm();
       case 0:
       case 1:
         return graph_.Op("Relu", {Recent()});
@@ -101,7 +113,7 @@ class Generator {
                          {Recent(), Weights(channels), Weights(channels), Weights(channels),
                           graph_.Constant(Filled(channels, 2))});
       case 8: {
-        const int64_t axis = Pick(1, 3);
+        const int64_t axis = Pick(0, 3);
         const std::string joined = graph_.Op("Concat", {Recent(), Any()}, {{"axis", axis}});
         return graph_.Op("Slice", {joined, List(-1), List(0), List(axis), List(-2)});
       }
@@ -112,6 +124,69 @@ class Generator {
         return graph_.Op(std::array{"Tanh", "Gelu", "LeakyRelu", "HardSigmoid"}[Pick(0, 3)],
                          {Recent()});
     }
+  }
+
+  bool Misses() { return Pick(0, 7) == 0; }
+  std::string Number(double value) { return graph_.Constant(Filled({}, static_cast<float>(value))); }
+
+  // A value from inside a pattern, which now and then gains another reader.
+  std::string Inner(const std::string& value) {
+    if (Misses()) graph_.Output(value);
+    return value;
+  }
+
+  std::string Either(const std::string& op, const std::string& a, const std::string& b) {
+    return Pick(0, 1) == 0 ? graph_.Op(op, {a, b}) : graph_.Op(op, {b, a});
+  }
+
+  std::string SpelledGelu() {
+    const std::string x = Recent();
+    const std::string y = Misses() ? Any() : x;
+    std::string curve;
+    if (Pick(0, 1) == 0) {
+      curve = graph_.Op("Erf", {graph_.Op("Div", {y, Number(Misses() ? 1.42 : std::numbers::sqrt2)})});
+    } else {
+      const std::string cube = Either("Mul", graph_.Op("Pow", {y, Number(Misses() ? 2 : 3)}), Number(0.044715));
+      curve = graph_.Op("Tanh", {Either("Mul", Either("Add", x, cube), Number(0.79788456))});
+    }
+    std::array factors = {x, Number(Misses() ? 0.51 : 0.5), Inner(Either("Add", curve, Number(Misses() ? 2 : 1)))};
+    std::ranges::shuffle(factors, random_);
+    return Either("Mul", Either("Mul", factors[0], factors[1]), factors[2]);
+  }
+
+  std::string SpelledLayerNorm() {
+    const auto mean = [&](const std::string& x) { return graph_.Op("ReduceMean", {x, List(Misses() ? 2 : -1)}); };
+    const std::string x = Recent();
+    const std::string centred = Inner(graph_.Op("Sub", {x, mean(Misses() ? Any() : x)}));
+    const std::string variance = mean(graph_.Op("Pow", {centred, Number(2)}));
+    const std::string deviation = graph_.Op("Sqrt", {Either("Add", variance, Number(1))});
+    const auto row = [&] { return Misses() ? Addend() : Weights({shape_[3]}); };
+    const std::string scaled = Inner(Either("Mul", graph_.Op("Div", {centred, deviation}), row()));
+    return Misses() ? scaled : Either("Add", scaled, row());
+  }
+
+  // Tanh bounds the scores, whose errors the softmax would magnify.
+  std::string Attention() {
+    const std::string keys = graph_.Op("Transpose", {graph_.Op("Tanh", {Any()})}, {{"perm", Ints{0, 1, 3, 2}}});
+    std::string x = Inner(graph_.Op("MatMul", {graph_.Op("Tanh", {Recent()}), keys}));
+    if (Pick(0, 2) > 0) x = Pick(0, 1) == 0 ? Either("Mul", x, Number(0.3)) : graph_.Op("Div", {x, Number(3)});
+    if (Pick(0, 2) > 0) x = Either("Add", x, Misses() ? Any() : Addend());
+    if (Misses()) x = graph_.Op("Where", {graph_.Op("Less", {Addend(), Number(1)}), x, Number(-HUGE_VAL)});
+    x = Inner(graph_.Op("Softmax", {x}, {{"axis", Misses() ? 2 : 3}}));
+    if (Misses()) x = graph_.Op("Where", {graph_.Op("IsNaN", {x}), Number(0), x});
+    return graph_.Op("MatMul", {x, Any()});
+  }
+
+  std::string Bottleneck() {
+    const int64_t wide = shape_[2] < 24 ? 16 : Misses() ? 120 : 128;
+    const auto conv = [&](const std::string& x, const Shape& shape, int64_t groups) {
+      const std::string y = graph_.Op("Conv", {x, Weights(shape, Product(shape, 1, 4)), Misses() ? "" : Weights({shape[0]})},
+                                      {{"pads", Ints(4, shape[2] / 2)}, {"group", groups}});
+      return Pick(0, 1) == 0 ? y : graph_.Op("Clip", {y, Number(0), Number(1.5)});
+    };
+    const int64_t kernel = Misses() ? 5 : 3;
+    const std::string widened = Inner(conv(Recent(), {wide, shape_[1], 1, 1}, 1));
+    return conv(Inner(conv(widened, {wide, 1, kernel, kernel}, wide)), {shape_[1], wide, 1, 1}, 1);
   }
 
   std::string List(int64_t value) { return graph_.Constant(VectorOf(Ints{value})); }
@@ -128,24 +203,28 @@ TEST(RandomGraphs, AgreeWithTheUnfusedStockPlan) {
   if (const char* text = std::getenv("SLUICE_RANDOM_GRAPHS")) {
     ASSERT_TRUE(absl::SimpleAtoi(text, &count));
   }
-  int fused = 0;
-  int on_onednn = 0;
+  std::map<std::string, int> seen;  // Back ends, kernels, and ops that took in other nodes.
   for (int seed = 0; seed < count; ++seed) {
     const Generator generator(seed);
     const Outcome expected = generator.graph().Run({.onednn = false, .threads = 1}, /*fuse=*/false);
-    const Outcome actual = generator.graph().Run(
-        {.placement = Placement::kOneDnn, .threads = seed % 3 + 1, .inter_op = seed % 2 + 1});
-    for (size_t i = 0; i < expected.outputs.size(); ++i) {
-      ASSERT_EQ(Difference(expected.outputs[i], actual.outputs[i], 1e-4, 1e-4), "")
-          << "seed " << seed;
-    }
-    for (const NodeReport& step : actual.steps) {
-      fused += step.fused.empty() ? 0 : 1;
-      on_onednn += step.backend == "onednn" ? 1 : 0;
+    for (const Placement placement : {Placement::kAuto, Placement::kOneDnn}) {
+      if (placement == Placement::kOneDnn && !OneDnnIsOn()) continue;
+      const Outcome actual = generator.graph().Run({.placement = placement, .threads = seed % 3 + 1, .inter_op = seed % 2 + 1});
+      for (size_t i = 0; i < expected.outputs.size(); ++i) {
+        EXPECT_EQ(Difference(expected.outputs[i], actual.outputs[i], 1e-4, 1e-4), "") << "seed " << seed;
+      }
+      for (const NodeReport& step : actual.steps) {
+        ++seen[step.backend];
+        ++seen[step.kernel];
+        if (!step.fused.empty()) ++seen["fused " + step.op];
+      }
     }
   }
-  EXPECT_GT(fused, count / 2);
-  EXPECT_EQ(on_onednn > count, OneDnnIsOn());
+  for (const char* path : {"fused Conv", "fused MatMul", "fused Gelu", "fused LayerNormalization", "fused Attention",
+                           "fused Bottleneck", "Winograd convolution", "computed in place"}) {
+    EXPECT_GT(seen[path], 0) << path;
+  }
+  EXPECT_EQ(seen["onednn"] > count, OneDnnIsOn());
 }
 
 TEST(Fusion, AChainOverViewsIsOnePass) {

@@ -11,6 +11,18 @@
 #include "hwy/targets.h"
 
 namespace sluice {
+namespace {
+
+// As a weight from a file is, so that the model may give back its memory.
+Tensor Unshared(const Tensor& tensor) {
+  const Layout dense = Ordered(tensor.dtype(), tensor.shape(), AxisOrder(tensor.layout()));
+  if (!SameOffsets(tensor.layout(), dense)) return tensor;
+  Tensor copy = NewTensor(dense);
+  std::copy_n(tensor.data<std::byte>(), BytesOf(dense), copy.data<std::byte>());
+  return copy;
+}
+
+}  // namespace
 
 Tensor Floats(const Shape& shape, const std::vector<float>& values) {
   return OrThrow(Tensor::FromValues(shape, values));
@@ -84,6 +96,8 @@ std::string Outcome::BackendOf(std::string_view op) const {
   return step == steps.end() ? "" : step->backend;
 }
 
+int64_t Outcome::Count(std::string_view kernel) const { return std::ranges::count(steps, kernel, &NodeReport::kernel); }
+
 Outcome Observe(Model& model, const Feeds& feeds) {
   std::vector<NodeReport> steps;
   std::vector<Tensor> outputs =
@@ -121,7 +135,14 @@ std::vector<std::string> TestGraph::MultiOp(const std::string& op,
 void TestGraph::Output(const std::string& value) { builder_.AddOutput({value}); }
 
 std::unique_ptr<Model> TestGraph::Load(const SessionOptions& options, bool fuse) const {
-  return std::make_unique<Model>([&] { return GraphBuilder(builder_).Build(); }, options, fuse);
+  const auto read = [&] {
+    Graph graph = GraphBuilder(builder_).Build();
+    for (Value& value : graph.values) {
+      if (value.constant) value.constant = Unshared(*value.constant);
+    }
+    return graph;
+  };
+  return std::make_unique<Model>(read, options, fuse);
 }
 
 Outcome TestGraph::Run(const SessionOptions& options, bool fuse) const {

@@ -50,6 +50,9 @@ struct Outcome {
 
   // Of the first step that has this op; empty if there is none.
   std::string BackendOf(std::string_view op) const;
+
+  // How many steps ran this kernel.
+  int64_t Count(std::string_view kernel) const;
 };
 
 // What BackendOf() should give for an op that oneDNN supports.

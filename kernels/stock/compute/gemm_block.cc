@@ -23,156 +23,205 @@ struct Prefetch {
 using Pair = int32_t;
 
 template <class V>
-HWY_INLINE V AddProduct(V a, V b, V sum) {
+HWY_INLINE void AddProduct(V a, V b, V& sum) {
   if constexpr (hwy::IsSame<hn::TFromV<V>, Pair>()) {
     const hn::Repartition<int16_t, hn::DFromV<V>> halves;
-    return hn::Add(sum, hn::WidenMulPairwiseAdd(hn::DFromV<V>(), hn::BitCast(halves, a),
-                                                hn::BitCast(halves, b)));
+    sum = hn::Add(sum, hn::WidenMulPairwiseAdd(hn::DFromV<V>(), hn::BitCast(halves, a), hn::BitCast(halves, b)));
   } else {
-    return hn::MulAdd(a, b, sum);
+    sum = hn::MulAdd(a, b, sum);
   }
+#if HWY_ARCH_X86
+  // Or else GCC loads operands several steps early and spills sums to make room, which costs a tenth.
+  asm volatile("" : "+v"(sum.raw) : : "memory");
+#endif
 }
 
-// Six rows by two vectors: with two of B and one of A, that is 15 of the 16 registers.
-template <class T, int kRows>
+// Tiles of one height, one above the other, that share a panel.
+template <class T>
+struct Strip {
+  int64_t first_row;
+  int64_t tiles;
+  int64_t column;
+  const T* panel;
+  Prefetch prefetch;
+};
+
+// At most six rows by two vectors: with two of B and one of A, that is 15 of the 16 registers.
+template <class T, int kRows, int kVectors = 2>
 struct Tile {
   using Tag = hn::ScalableTag<T>;
   using Vector = hn::Vec<Tag>;
   static constexpr int64_t kLanes = hn::MaxLanes(Tag());
+  static constexpr int64_t kPanelWidth = 2 * kLanes;
+  static constexpr bool kTuned = hwy::IsSame<T, float>() || hwy::IsSame<T, Pair>();
 
-  // One or two rows make too few sums to hide the latency of each, so they keep several sets.
-  static constexpr int kSets = !hwy::IsSame<T, float>() ? 1 : kRows == 1 ? 4 : kRows == 2 ? 2 : 1;
-  using Sums = std::array<Vector, size_t{2} * kRows>;
+  // A few sums cannot hide the latency of each, so small tiles keep several sets.
+  static constexpr int kSums = kRows * kVectors;
+  static constexpr int kSets = !hwy::IsSame<T, float>() ? 1 : kSums <= 2 ? 4 : kSums <= 4 ? 2 : 1;
+  using Sums = std::array<Vector, kSums>;
   using Rows = std::array<const T*, kRows>;
 
   static HWY_INLINE void Step(const Rows& a, int64_t k, const T* b, Sums& sums) {
     const Vector left = hn::LoadU(Tag(), b);
     const Vector right = hn::LoadU(Tag(), b + kLanes);
     HWY_UNROLL(6)
-    for (size_t row = 0; row < kRows; ++row) {
+    for (int row = 0; row < kRows; ++row) {
       const Vector x = hn::Set(Tag(), a[row][k]);
-      sums[2 * row] = AddProduct(x, left, sums[2 * row]);
-      sums[2 * row + 1] = AddProduct(x, right, sums[2 * row + 1]);
+      AddProduct(x, left, sums[row * kVectors]);
+      if constexpr (kVectors == 2) AddProduct(x, right, sums[row * kVectors + 1]);
     }
   }
 
   static HWY_INLINE Sums Accumulate(const GemmBlock& block, int64_t first_row, const T* b,
-                                    Prefetch prefetch) {
+                                    Prefetch& prefetch) {
     std::array<Sums, kSets> sets;
     HWY_UNROLL(12)
-    for (size_t i = 0; i < sets.size() * sets[0].size(); ++i)
-      sets[i % kSets][i / kSets] = hn::Zero(Tag());
+    for (int i = 0; i < kSets * kSums; ++i) sets[i % kSets][i / kSets] = hn::Zero(Tag());
 
     const int64_t depth = block.depth;
-    for (const int64_t tap : block.taps) {
+    const int64_t* tap = block.taps.data();
+    for (const int64_t* end = tap + block.taps.size(); tap != end; ++tap) {
       Rows a;
       HWY_UNROLL(6)
-      for (size_t row = 0; row < kRows; ++row)
-        a[row] = reinterpret_cast<const T*>(block.rows[first_row + row] + tap);
+      for (int row = 0; row < kRows; ++row)
+        a[row] = reinterpret_cast<const T*>(block.rows[first_row + row] + *tap);
       int64_t k = 0;
-      for (; hwy::IsSame<T, float>() && k + 4 <= depth; k += 4) {
+      for (; kTuned && k + 4 <= depth; k += 4) {
         HWY_UNROLL(4)
-        for (int i = 0; i < 4; ++i, b += 2 * kLanes) {
+        for (int i = 0; i < 4; ++i, b += kPanelWidth) {
           if (i % 2 == 0) __builtin_prefetch(prefetch.next += 2 * prefetch.step, 0, 2);
           Step(a, k + i, b, sets[i % kSets]);
         }
       }
-      for (; k < depth; ++k, b += 2 * kLanes) Step(a, k, b, sets[0]);
+      for (; k < depth; ++k, b += kPanelWidth) Step(a, k, b, sets[0]);
     }
     HWY_UNROLL(12)
-    for (size_t i = sets[0].size(); i < sets.size() * sets[0].size(); ++i) {
-      const size_t sum = i % sets[0].size();
-      sets[0][sum] = hn::Add(sets[0][sum], sets[i / sets[0].size()][sum]);
-    }
+    for (int i = kSums; i < kSets * kSums; ++i)
+      sets[0][i % kSums] = hn::Add(sets[0][i % kSums], sets[i / kSums][i % kSums]);
     return sets[0];
   }
 
-  static void Multiply(const GemmBlock& block, int64_t first_row, int64_t column, const T* b,
-                       Prefetch prefetch) {
-    const Sums sums = Accumulate(block, first_row, b, prefetch);
-    const int64_t at = first_row * block.c_step + column;
-    if (!hwy::IsSame<T, float>() || block.columns - column < 2 * kLanes) {
-      std::array<T, kLanes * 2 * kRows> spilled;
-      HWY_UNROLL(12)
-      for (size_t i = 0; i < sums.size(); ++i) hn::StoreU(sums[i], Tag(), &spilled[i * kLanes]);
-      return Tile<T, 1>::StoreNarrow(block, spilled.data(), kRows, at, column);
-    }
-    const GemmBlock own = block;  // A copy, which the stores cannot change.
+  // Calls change(sum, its offset in C, its column) on each.
+  template <class Change>
+  static HWY_INLINE void ForEach(Sums& sums, int64_t c_step, const Change& change) {
     HWY_UNROLL(12)
-    for (size_t i = 0; i < sums.size(); ++i) {
-      const int64_t side = i % 2 * kLanes;
-      const int64_t place = at + i / 2 * own.c_step + side;
-      hn::StoreU(Finish(own, sums[i], place, column + side,
-                        [](const T* from) HWY_ATTR { return hn::LoadU(Tag(), from); }),
-                 Tag(), reinterpret_cast<T*>(own.c) + place);
+    for (int i = 0; i < kSums; ++i) {
+      const int64_t side = i % kVectors * kLanes;
+      change(sums[i], i / kVectors * c_step + side, side);
+    }
+  }
+
+  static HWY_INLINE void Store(const GemmBlock& block, Sums& sums, int64_t at, int64_t column) {
+    const int64_t step = block.c_step;
+    if (const auto* bias = reinterpret_cast<const T*>(block.bias)) {
+      ForEach(sums, step, [&](Vector& sum, int64_t, int64_t side) HWY_ATTR {
+        sum = hn::Add(sum, hn::LoadU(Tag(), bias + column + side));
+      });
+    }
+    if (const auto* residual = reinterpret_cast<const T*>(block.residual)) {
+      ForEach(sums, step, [&](Vector& sum, int64_t offset, int64_t) HWY_ATTR {
+        sum = hn::Add(sum, hn::LoadU(Tag(), residual + at + offset));
+      });
+    }
+    if (hwy::IsSame<T, float>() && block.clamps) {
+      ForEach(sums, step,
+              [&](Vector& sum, int64_t, int64_t) HWY_ATTR { sum = Clamped(block, sum); });
+    }
+    T* c = reinterpret_cast<T*>(block.c) + at;
+    ForEach(sums, step, [&](Vector& sum, int64_t offset, int64_t) HWY_ATTR {
+      hn::StoreU(sum, Tag(), c + offset);
+    });
+  }
+
+  static void Multiply(const GemmBlock& block, const Strip<T>& strip) {
+    Prefetch prefetch = strip.prefetch;
+    const int64_t end = strip.first_row + strip.tiles * kRows;
+    for (int64_t row = strip.first_row; row < end; row += kRows) {
+      const int64_t at = row * block.c_step + strip.column;
+      Sums sums = Accumulate(block, row, strip.panel, prefetch);
+      if (kTuned && block.columns - strip.column >= kVectors * kLanes) {
+        Store(block, sums, at, strip.column);
+        continue;
+      }
+      std::array<T, kPanelWidth * kRows> spilled;
+      ForEach(sums, kPanelWidth, [&](Vector& sum, int64_t offset, int64_t) HWY_ATTR {
+        hn::StoreU(sum, Tag(), &spilled[offset]);
+      });
+      Tile<T, 1>::StoreNarrow(block, spilled.data(), kRows, at, strip.column);
     }
   }
 
   static HWY_NOINLINE void StoreNarrow(const GemmBlock& block, const T* sums, int64_t rows,
                                        int64_t at, int64_t column) {
-    for (int64_t side = 0; side < 2 * kLanes && column + side < block.columns; side += kLanes) {
+    for (int64_t side = 0; side < kPanelWidth && column + side < block.columns; side += kLanes) {
       const int64_t count = block.columns - column - side;
-      const auto load = [count](const T* from) HWY_ATTR { return hn::LoadN(Tag(), from, count); };
+      const auto load = [count](const std::byte* from, int64_t offset) HWY_ATTR {
+        return from == nullptr ? hn::Zero(Tag())
+                               : hn::LoadN(Tag(), reinterpret_cast<const T*>(from) + offset, count);
+      };
       for (int64_t row = 0; row < rows; ++row) {
         const int64_t place = at + row * block.c_step + side;
-        hn::StoreN(Finish(block, hn::LoadU(Tag(), sums + row * 2 * kLanes + side), place,
-                          column + side, load),
-                   Tag(), reinterpret_cast<T*>(block.c) + place, count);
+        Vector sum = hn::Add(hn::LoadU(Tag(), sums + row * kPanelWidth + side),
+                             load(block.bias, column + side));
+        sum = hn::Add(sum, load(block.residual, place));
+        hn::StoreN(block.clamps ? Clamped(block, sum) : sum, Tag(),
+                   reinterpret_cast<T*>(block.c) + place, count);
       }
     }
   }
 
-  template <class Load>
-  static HWY_INLINE Vector Finish(const GemmBlock& block, Vector sum, int64_t place, int64_t column,
-                                  const Load& load) {
-    if (block.bias != nullptr)
-      sum = hn::Add(sum, load(reinterpret_cast<const T*>(block.bias) + column));
-    if (block.residual != nullptr)
-      sum = hn::Add(sum, load(reinterpret_cast<const T*>(block.residual) + place));
+  static HWY_INLINE Vector Clamped(const GemmBlock& block, Vector sum) {
     if constexpr (hwy::IsSame<T, float>()) {
-      if (block.clamps)
-        sum = ClampKeepingNan(sum, hn::Set(Tag(), block.low), hn::Set(Tag(), block.high));
+      return ClampKeepingNan(sum, hn::Set(Tag(), block.low), hn::Set(Tag(), block.high));
     }
     return sum;
   }
 };
 
+template <class T, int kVectors>
+constexpr std::array kByHeight = {&Tile<T, 1, kVectors>::Multiply, &Tile<T, 2, kVectors>::Multiply,
+                                  &Tile<T, 3, kVectors>::Multiply, &Tile<T, 4, kVectors>::Multiply,
+                                  &Tile<T, 5, kVectors>::Multiply, &Tile<T, 6, kVectors>::Multiply};
+
 template <class T>
-void MultiplyTile(int64_t rows, const GemmBlock& block, int64_t first_row, int64_t column,
-                  const T* b, Prefetch prefetch) {
+void MultiplyStrip(int64_t height, const GemmBlock& block, Strip<T> strip) {
+  if (strip.tiles == 0) return;
   if constexpr (hwy::IsSame<T, float>()) {
-    static constexpr std::array kByRows = {&Tile<T, 1>::Multiply, &Tile<T, 2>::Multiply,
-                                           &Tile<T, 3>::Multiply, &Tile<T, 4>::Multiply,
-                                           &Tile<T, 5>::Multiply, &Tile<T, 6>::Multiply};
-    kByRows[rows - 1](block, first_row, column, b, prefetch);
+    const bool narrow = block.columns - strip.column <= Tile<T, 1>::kLanes;
+    (narrow ? kByHeight<T, 1> : kByHeight<T, 2>)[height - 1](block, strip);
+  } else if constexpr (hwy::IsSame<T, Pair>()) {
+    kByHeight<T, 2>[height - 1](block, strip);
   } else {  // Rarer types get fewer copies of the loop.
-    for (; rows >= 3; rows -= 3, first_row += 3)
-      Tile<T, 3>::Multiply(block, first_row, column, b, prefetch);
-    for (; rows > 0; --rows, ++first_row)
-      Tile<T, 1>::Multiply(block, first_row, column, b, prefetch);
+    const int64_t rows = height * strip.tiles;
+    strip.tiles = rows / 3;
+    Tile<T, 3>::Multiply(block, strip);
+    strip.first_row += rows / 3 * 3;
+    strip.tiles = rows % 3;
+    Tile<T, 1>::Multiply(block, strip);
   }
 }
 
 template <class T>
 void MultiplyBlock(const GemmBlock& block) {
-  constexpr int64_t kWidth = 2 * Tile<T, 1>::kLanes;
-  const int64_t panel_size = std::ssize(block.taps) * block.depth * kWidth;
+  constexpr int64_t kWidth = Tile<T, 1>::kPanelWidth;
+  const int64_t depth = std::ssize(block.taps) * block.depth;
   // Even tiles: 16 rows run faster as 6, 5 and 5 than as 6, 6 and 4.
   const int64_t rows = std::ssize(block.rows);
   const int64_t tiles = (rows + GemmLoops::kTileRows - 1) / GemmLoops::kTileRows;
   const int64_t least = rows / tiles;
   const int64_t taller = rows % tiles;
-  const int64_t share = panel_size * static_cast<int64_t>(sizeof(T)) / tiles;
   const int64_t step = (kWidth * static_cast<int64_t>(sizeof(T)) + tiles - 1) / tiles;
 
   const T* panel = reinterpret_cast<const T*>(block.panels);
-  for (int64_t column = 0; column < block.columns; column += kWidth, panel += panel_size) {
-    const auto* next = reinterpret_cast<const std::byte*>(panel + panel_size);
-    for (int64_t tile = 0, row = 0; tile < tiles; ++tile) {
-      const int64_t height = least + (tile < taller ? 1 : 0);
-      MultiplyTile(height, block, row, column, panel, {next + tile * share, step});
-      row += height;
-    }
+  for (int64_t column = 0; column < block.columns; column += kWidth, panel += depth * kWidth) {
+    const auto* next = reinterpret_cast<const std::byte*>(panel + depth * kWidth);
+    MultiplyStrip<T>(least + 1, block, {0, taller, column, panel, {next, step}});
+    MultiplyStrip<T>(least, block,
+                     {taller * (least + 1),
+                      tiles - taller,
+                      column,
+                      panel,
+                      {next + taller * depth * step, step}});
   }
 }
 

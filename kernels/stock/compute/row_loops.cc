@@ -60,40 +60,50 @@ HWY_INLINE float Sum(int64_t length, const Term& term) {
 }
 
 // It may miss a NaN, which reaches every result through the sum anyway.
-HWY_INLINE Vector Largest(const float* row, int64_t length) {
+template <class Term>
+HWY_INLINE Vector Largest(int64_t length, const Term& term) {
   Vector largest = hn::Set(Tag(), -std::numeric_limits<float>::infinity());
-  ForEachPlace(0, length, [&](auto place) HWY_ATTR {
-    largest = hn::Max(largest, place.Or(place.Load(row), largest));
-  });
+  ForEachPlace(0, length, [&](auto place) HWY_ATTR { largest = hn::Max(largest, place.Or(term(place), largest)); });
   return hn::MaxOfLanes(Tag(), largest);
 }
 
+// Stores the row, and returns its largest.
+HWY_INLINE Vector StoreLogits(const Logits logits, float* output, int64_t length) {
+  const Vector scale = hn::Set(Tag(), logits.scale);
+  return Largest(length, [&](auto place) HWY_ATTR {
+    Vector logit = hn::Mul(place.Load(logits.values), scale);
+    if (logits.mask != nullptr) logit = hn::Add(logit, place.Load(logits.mask));
+    place.Store(logit, output);
+    return logit;
+  });
+}
+
 // Each pass waits on a reduction by the one before, so it goes over several rows, which overlap.
-HWY_FLATTEN void SoftmaxForTarget(const float* input, float* output, int64_t rows, int64_t length) {
+HWY_FLATTEN void SoftmaxForTarget(Logits logits, float* output, int64_t rows, int64_t length) {
   constexpr int64_t kGroup = 4;
   for (; rows > 0; rows -= kGroup) {
     const int64_t count = std::min(rows, kGroup);
     std::array<Vector, kGroup> largest;
-    std::array<float, kGroup> scales;
-    for (int64_t row = 0; row < count; ++row) largest[row] = Largest(input + row * length, length);
-    for (int64_t row = 0; row < count; ++row) {
-      scales[row] = 1 / Sum(length, [&, shift = largest[row]](auto place) HWY_ATTR {
-                      const Vector power = ExpOf(hn::Sub(place.Load(input + row * length), shift));
-                      place.Store(power, output + row * length);
-                      return power;
-                    });
+    std::array<float, kGroup> inverses;
+    for (int64_t row = 0; row < count; ++row, logits.values += length, logits.mask += logits.mask_step) {
+      largest[row] = StoreLogits(logits, output + row * length, length);
     }
-    for (int64_t row = 0; row < count; ++row, input += length, output += length) {
-      const Vector scale = hn::Set(Tag(), scales[row]);
-      ForEachPlace(0, length, [&](auto place) HWY_ATTR {
-        place.Store(hn::Mul(place.Load(output), scale), output);
+    for (int64_t row = 0; row < count; ++row) {
+      inverses[row] = 1 / Sum(length, [shift = largest[row], values = output + row * length](auto place) HWY_ATTR {
+        const Vector power = ExpOfNonPositive(hn::Sub(place.Load(values), shift));
+        place.Store(power, values);
+        return power;
       });
+    }
+    for (int64_t row = 0; row < count; ++row, output += length) {
+      const Vector inverse = hn::Set(Tag(), inverses[row]);
+      ForEachPlace(0, length, [&](auto place) HWY_ATTR { place.Store(hn::Mul(place.Load(output), inverse), output); });
     }
   }
 }
 
 HWY_FLATTEN void LogSoftmaxForTarget(const float* input, float* output, int64_t length) {
-  const Vector largest = Largest(input, length);
+  const Vector largest = Largest(length, [&](auto place) HWY_ATTR { return place.Load(input); });
   const auto shifted = [&](auto place) HWY_ATTR { return hn::Sub(place.Load(input), largest); };
   const Vector log_sum = hn::Set(
       Tag(), std::log(Sum(length, [&](auto place) HWY_ATTR { return ExpOf(shifted(place)); })));
@@ -141,7 +151,11 @@ HWY_EXPORT(LayerNormForTarget);
 HWY_EXPORT(AllBelowForTarget);
 
 void SoftmaxRows(const float* input, float* output, int64_t rows, int64_t length) {
-  HWY_DYNAMIC_DISPATCH(SoftmaxForTarget)(input, output, rows, length);
+  ScaledSoftmaxRows({input}, output, rows, length);
+}
+
+void ScaledSoftmaxRows(const Logits& logits, float* output, int64_t rows, int64_t length) {
+  HWY_DYNAMIC_DISPATCH(SoftmaxForTarget)(logits, output, rows, length);
 }
 
 void LogSoftmaxRows(const float* input, float* output, int64_t rows, int64_t length) {

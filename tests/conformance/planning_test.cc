@@ -1,0 +1,117 @@
+// Placement, memory and caches: what a plan does, beyond giving the right answer.
+
+#include "core/registry/weight_cache.h"
+#include "gmock/gmock.h"
+#include "tests/conformance/reference.h"
+
+namespace sluice {
+namespace {
+
+using testing::HasSubstr;
+
+class Planning : public testing::Test {
+ protected:
+  void SetUp() override { ForceParallelLoops(); }
+
+  TestGraph DenseLayer(int64_t m, int64_t k, int64_t n) {
+    TestGraph g;
+    g.Output(g.Op("MatMul", {g.Input(Random({m, k}, random_)), g.Constant(Random({k, n}, random_))}));
+    return g;
+  }
+
+  TestGraph LargeConvolution() {
+    TestGraph g;
+    g.Output(g.Op("Conv", {g.Input(Random({1, 256, 56, 56}, random_)), g.Constant(Random({128, 256, 1, 1}, random_))}));
+    return g;
+  }
+
+  std::mt19937 random_{3};
+};
+
+TEST_F(Planning, AutoTakesOneDnnForLargeLayersAndNotForTinyOnes) {
+  const Outcome large = LargeConvolution().Run({.threads = 1});
+  EXPECT_EQ(large.BackendOf("Conv"), ForcedBackend());
+  for (const auto [k, n] : {std::array<int64_t, 2>{16, 16}, {64, 8}, {256, 128}}) {
+    const Outcome tiny = DenseLayer(1, k, n).Run({});
+    EXPECT_EQ(tiny.BackendOf("MatMul"), "stock");
+    EXPECT_THAT(tiny.steps[0].reason, HasSubstr(OneDnnIsOn() ? "us with oneDNN" : "oneDNN is"));
+  }
+}
+
+TEST_F(Planning, AUserCanBarOneDnnFromAnOp) {
+  const Outcome outcome = LargeConvolution().Run({.placement = Placement::kOneDnn, .stock_only = {"Conv"}});
+  EXPECT_EQ(outcome.BackendOf("Conv"), "stock");
+}
+
+TEST_F(Planning, NodesWriteStraightIntoAConcat) {
+  const Tensor x = Floats({1, 2}, {-1, 2});
+  TestGraph g;
+  const std::string input = g.Input(x);
+  const auto join = [&](const std::vector<std::string>& parts) { return g.Op("Concat", parts, {{"axis", 1}}); };
+  const std::string inner = join({g.Op("Relu", {input}), g.Op("Neg", {input})});
+  const std::string shared = g.Op("Abs", {input});
+  g.Output(g.Op("Neg", {join({shared, input, inner})}));
+  g.Output(shared);
+  const Outcome outcome = g.Run({.threads = 1});
+  EXPECT_THAT(Values(outcome.outputs[0]), testing::ElementsAre(-1, -2, 1, -2, 0, -2, -1, 2));
+  EXPECT_THAT(Values(outcome.outputs[1]), testing::ElementsAre(1, 2));
+  EXPECT_EQ(outcome.Count("computed in place"), 1);
+}
+
+TEST_F(Planning, APackedFormStandsInForItsWeight) {
+  constexpr int64_t kCount = 1 << 14;
+  const Tensor weight = Filled({kCount}, 7);
+  const auto middle = [&] { return weight.data<float>()[kCount / 2]; };
+  Packing copy = {"first", 4 * kCount,
+                  [](const Tensor& from, std::byte* to, Team&) { std::copy_n(from.data<std::byte>(), 4 * kCount, to); },
+                  [](const std::byte* from, const Tensor& to, Team&) { std::copy_n(from, 4 * kCount, to.data<std::byte>()); }};
+  SerialTeam team;
+  WeightCache cache;
+  cache.Entrust(weight);
+  cache.Packed(weight, copy, team);
+  EXPECT_EQ(middle(), 0);  // As a page reads once it has been given back.
+
+  copy.format = "second";
+  const std::shared_ptr<const std::byte> second = cache.Packed(weight, copy, team);
+  EXPECT_EQ(reinterpret_cast<const float*>(second.get())[kCount / 2], 7);
+  EXPECT_EQ(middle(), 0);
+  EXPECT_EQ(cache.bytes(), 4 * kCount);
+  cache.Pin(weight, team);
+  EXPECT_EQ(middle(), 7);
+}
+
+TEST_F(Planning, WeightsSurviveEveryChangeOfKernelAndATrim) {
+  const Tensor w = Random({64, 64, 3, 3}, random_);
+  TestGraph g;
+  const std::string input = g.Input(Filled({1, 64, 1, 1}, 0));
+  g.Output(g.Op("Conv", {input, g.Constant(w)}, {{"pads", Ints(4, 1)}}));
+  for (const Placement placement : {Placement::kAuto, Placement::kOneDnn}) {
+    const std::unique_ptr<Model> model = g.Load({.placement = placement});
+    for (const int64_t side : {1, 24, 2, 12}) {
+      const Feeds feeds = {{input, Random({1, 64, side, side}, random_)}};
+      EXPECT_EQ(DifferenceFromLargest(g.Load({.onednn = false})->Run(feeds)[0], model->Run(feeds)[0], 1e-5), "");
+      model->Trim();
+      EXPECT_EQ(model->cache_stats().packed_weight_bytes, BytesOf(w.layout()));
+    }
+  }
+}
+
+TEST_F(Planning, AWeightThatOneNodePacksCanStillBeReadByAnother) {
+  const Tensor w = Filled({128, 128}, 2);
+  TestGraph g;
+  const std::string input = g.Input(Filled({1, 128}, 1));
+  const std::string weight = g.Constant(w);
+  g.Output(g.Op("MatMul", {input, weight}));
+  // This one is folded for each shape, by when the first has packed the weight.
+  const std::string ones = g.Op("Expand", {g.Constant(Filled({}, 1)), g.Op("Shape", {input})});
+  g.Output(g.Op("MatMul", {ones, weight}));
+  const std::unique_ptr<Model> model = g.Load();
+  for (const int64_t rows : {1, 2}) {
+    for (const Tensor& output : model->Run({{input, Filled({rows, 128}, 1)}})) {
+      EXPECT_THAT(Values(output), testing::Each(256));
+    }
+  }
+}
+
+}  // namespace
+}  // namespace sluice
