@@ -65,8 +65,7 @@ void FuseLayerNorm(TypedGraph& graph, const Registry& registry) {
       if (matcher.shape(value).empty() ||
           matcher.shape(parameter) != Shape{matcher.shape(value).back()})
         continue;
-      if (const std::optional<Standardized> found = MatchStandardized(matcher, value);
-          found && scales) {
+      if (const auto found = scales ? MatchStandardized(matcher, value) : std::nullopt) {
         matcher.Replace(last, row, {found->x, parameter}, Attributes{{"epsilon", found->epsilon}});
         break;
       }

@@ -20,7 +20,8 @@ const Operation* Matcher::SoleProducer(ValueId value, std::string_view op) const
 std::optional<double> Matcher::Number(ValueId value) const {
   const std::optional<Tensor>& constant = graph_.values[value].constant;
   if (!constant || constant->size() != 1) return std::nullopt;
-  return ValuesAs<double>(*constant)[0];
+  return constant->dtype() == DType::kFloat32 ? *constant->data<float>()
+                                              : ValuesAs<double>(*constant)[0];
 }
 
 void Matcher::Replace(Operation& last, const OpRow& row, std::vector<ValueId> inputs,

@@ -11,6 +11,7 @@
 #include "kernels/onednn/kernels.h"
 #include "kernels/onednn/primitive.h"
 #include "kernels/onednn/window.h"
+#include "kernels/stock/compute/gemm.h"
 
 namespace sluice {
 namespace {
@@ -138,6 +139,33 @@ Kernel MakeProduct(KernelBuilder& builder, const Operands& operands, DescribePro
              const Call& call) { product->Run(call); };
 }
 
+// Fitted beside the stock kernels; docs/performance.md has the method.
+constexpr double kBestCycles = 0.98;    // Both are close to the peak.
+constexpr double kOtherCycles = 1.15;   // Batched matmuls, few channels, dilated or 1-D windows.
+constexpr double kWeightTraffic = 2.5;  // It does not fetch weights ahead of their use.
+constexpr double kDepthwiseTapsPerCycle = 4.5;
+constexpr Cost kColdCode = {.cycles = 20e3};  // Within a model, each layer has code of its own.
+
+Cost CostOfProduct(const Task& task, double cycles) {
+  return GemmCost(DType::kFloat32, cycles * task.analysis().flops,
+                  kWeightTraffic * 4 * static_cast<double>(task.size(1)));
+}
+
+Cost CostOfConvolution(const Task& task) {
+  if (task.name() == "ConvTranspose") return task.analysis().cost * 0.95;
+  if (task.shape(1)[1] == 1 && task.shape(0)[1] > 1)
+    return {.cycles = task.analysis().flops / 2 / kDepthwiseTapsPerCycle};
+  const std::vector<WindowAxis>& axes = task.parameters<Convolution>().window.axes;
+  const bool best = task.shape(0)[1] >= 8 && std::ranges::all_of(axes, [&](const WindowAxis& axis) {
+    return axis.kernel == 1 || (axis.dilation == 1 && axes.size() > 1);
+  });
+  return CostOfProduct(task, best ? kBestCycles : kOtherCycles);
+}
+
+Cost CostOfCopy(const Layout& source, const Layout& target) {
+  return SameOffsets(source, target) ? Cost() : Map(source, target).cost();
+}
+
 absl::Status CheckConvolution(const Task& task) {
   if (absl::Status status = CheckProduct(task); !status.ok()) return status;
   const std::optional<Tensor>& weights = task.operand(1).constant;
@@ -149,7 +177,8 @@ absl::Status CheckConvolution(const Task& task) {
 absl::StatusOr<Estimate> EstimateConv(const KernelBuilder& task) {
   if (absl::Status status = CheckConvolution(task); !status.ok()) return status;
   if (!task.operand(1).constant) return absl::UnimplementedError("the weights are not constant");
-  return EstimateCall(task, task.analysis().cost * 0.95);
+  // The stock kernel wants channels last too, so a change of layout costs both the same.
+  return EstimateCall(task, CostOfConvolution(task) + kColdCode);
 }
 
 // `weights` is [groups, outputs, inputs, kernel...].
@@ -164,16 +193,19 @@ Operands ConvOperands(KernelBuilder& builder, Layout weights) {
       builder.input(0), std::move(weights), true, {builder.result().shape[1]}, builder.output()};
 }
 
+DescribeProduct ConvolutionOver(const Window& window) {
+  return [w = OneDnnWindow(window)](const Descriptors& d) {
+    return dnnl::convolution_forward::primitive_desc(
+        OneDnnEngine(), dnnl::prop_kind::forward_inference, dnnl::algorithm::convolution_direct,
+        d.source, d.weights, d.bias, d.target, w.strides, w.gaps, w.pads_before, w.pads_after,
+        d.attributes, /*allow_empty=*/true);
+  };
+}
+
 Kernel MakeConv(KernelBuilder& builder) {
   const auto& [window, groups] = builder.parameters<Convolution>();
   return MakeProduct(builder, ConvOperands(builder, InGroups(builder.input(1), groups)),
-                     [w = OneDnnWindow(window)](const Descriptors& d) {
-                       return dnnl::convolution_forward::primitive_desc(
-                           OneDnnEngine(), dnnl::prop_kind::forward_inference,
-                           dnnl::algorithm::convolution_direct, d.source, d.weights, d.bias,
-                           d.target, w.strides, w.gaps, w.pads_before, w.pads_after, d.attributes,
-                           /*allow_empty=*/true);
-                     });
+                     ConvolutionOver(window));
 }
 
 Kernel MakeConvTranspose(KernelBuilder& builder) {
@@ -191,39 +223,57 @@ Kernel MakeConvTranspose(KernelBuilder& builder) {
                      });
 }
 
-absl::StatusOr<Estimate> EstimateMatMul(const KernelBuilder& task) {
-  if (absl::Status status = CheckProduct(task); !status.ok()) return status;
-  return EstimateCall(task, task.analysis().cost * 0.95);
+bool IsDenseLayer(const KernelBuilder& task) {
+  return task.operand(1).constant && task.rank(1) == 2 && HasPlainStrides(task.input(1));
 }
 
-// Makes an operand whole matrices one after another, each plain or transposed. oneDNN 3.13 accepts
-// other orders too, but gives wrong results for some in which the batch is interleaved.
-void DemandWholeMatrices(KernelBuilder& builder, int input) {
-  Ints order = Iota(builder.rank(input));
-  if (order.size() >= 2 && !IsContiguous(builder.input(input))) {
+// Whole matrices one after another, each plain or transposed. oneDNN 3.13 accepts other orders too,
+// but gives wrong results for some in which the batch is interleaved.
+Layout WholeMatrices(const Layout& operand) {
+  Ints order = Iota(std::ssize(operand.shape));
+  if (order.size() >= 2 && !IsContiguous(operand)) {
     std::swap(order.end()[-1], order.end()[-2]);
-    const Layout transposed = Ordered(DType::kFloat32, builder.shape(input), order);
-    if (SameOffsets(builder.input(input), transposed)) return builder.Demand(input, transposed);
+    Layout transposed = Ordered(DType::kFloat32, operand.shape, order);
+    if (SameOffsets(operand, transposed)) return transposed;
   }
-  builder.DemandContiguous(input);
+  return Contiguous(DType::kFloat32, operand.shape);
+}
+
+absl::StatusOr<Estimate> EstimateMatMul(const KernelBuilder& task) {
+  if (absl::Status status = CheckProduct(task); !status.ok()) return status;
+  if (IsDenseLayer(task)) {
+    return EstimateCall(task,
+                        CostOfProduct(task, kBestCycles) + kColdCode +
+                            CostOfCopy(task.input(0), Contiguous(DType::kFloat32, task.shape(0))));
+  }
+  Cost work = CostOfProduct(task, kOtherCycles) + kColdCode;
+  for (const int input : {0, 1})
+    work = work + CostOfCopy(task.input(input), WholeMatrices(task.input(input)));
+  return EstimateCall(task, work);
+}
+
+// A dense layer is a pointwise convolution over its rows, which oneDNN does a sixth faster.
+Kernel MakeDenseLayer(KernelBuilder& builder) {
+  const auto& sizes = builder.parameters<MatMulShape>();
+  const int64_t rows = Product(sizes.batch) * sizes.m;
+  const Strides& strides = builder.input(1).strides;
+  builder.DemandContiguous(0);
+  return MakeProduct(
+      builder,
+      {.source = ChannelsLast(DType::kFloat32, {1, sizes.k, rows}),
+       .weights = {DType::kFloat32, {sizes.n, sizes.k, 1}, {strides[1], strides[0], 1}},
+       .packs_weights = true,
+       .bias = {sizes.n},
+       .target = ChannelsLast(DType::kFloat32, {1, sizes.n, rows})},
+      ConvolutionOver({{{.input = rows, .output = rows}}}));
 }
 
 Kernel MakeMatMul(KernelBuilder& builder) {
-  MatMulShape sizes = builder.parameters<MatMulShape>();
-  const bool packs =
-      builder.operand(1).constant && builder.rank(1) == 2 && HasPlainStrides(builder.input(1));
-
-  Operands operands = {.packs_weights = packs};
-  if (packs) {  // One B for all: the batch is just more rows.
-    builder.DemandContiguous(0);
-    sizes = {.m = Product(sizes.batch) * sizes.m, .k = sizes.k, .n = sizes.n};
-    operands.source = Contiguous(DType::kFloat32, {sizes.m, sizes.k});
-  } else {
-    DemandWholeMatrices(builder, 0);
-    DemandWholeMatrices(builder, 1);
-    operands.source = sizes.AsMatrices(builder.input(0), false);
-  }
-  operands.weights = sizes.AsMatrices(builder.input(1), true);
+  if (IsDenseLayer(builder)) return MakeDenseLayer(builder);
+  const auto& sizes = builder.parameters<MatMulShape>();
+  for (const int input : {0, 1}) builder.Demand(input, WholeMatrices(builder.input(input)));
+  Operands operands = {.source = sizes.AsMatrices(builder.input(0), false),
+                       .weights = sizes.AsMatrices(builder.input(1), true)};
   operands.target = Contiguous(DType::kFloat32, sizes.WithBatch(sizes.m, sizes.n));
   operands.bias.assign(operands.target.shape.size(), 1);
   operands.bias.back() = sizes.n;

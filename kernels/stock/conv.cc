@@ -26,8 +26,16 @@ double FlopsOf(const Op& op, const Convolution& conv) {
 }
 
 Cost DirectCost(const Op& op, const Convolution& conv) {
-  if (IsDepthwise(op, conv)) return {.cycles = FlopsOf(op, conv) / 2 / kTapsPerCycle};
-  return GemmCost(op.dtype(0), FlopsOf(op, conv),
+  if (IsDepthwise(op, conv)) {
+    return {.cycles = FlopsOf(op, conv) / 2 /
+                      (IsPlain3x3(conv.window, conv.groups) ? kTapsPerCycleIn3x3 : kTapsPerCycle)};
+  }
+  // A group's outputs are computed in whole panels.
+  const int64_t outputs = std::max<int64_t>(op.shape(1)[0] / conv.groups, 1);
+  const int64_t computed =
+      RoundUp(outputs, conv.groups > 1 ? FindGemmLoops(op.dtype(0)).panel_width : 1);
+  return GemmCost(op.dtype(0),
+                  FlopsOf(op, conv) * static_cast<double>(computed) / static_cast<double>(outputs),
                   static_cast<double>(BytesOf(op.dtype(1), op.shape(1))));
 }
 

@@ -27,15 +27,16 @@ void CopySlices(const Call& call, int64_t count, int64_t slice, int64_t element,
                         });
 }
 
-bool RewritesGather(Expander& op) {
-  if (WidensIndices(op)) return true;
-  if (!op.operand(1).constant || op.rank(1) != 0) return false;
-  const int64_t axis = op.Axis(0);  // One known index is a view.
+// One known index is a view.
+Analysis GatherOne(const Op& op, int64_t axis, Shape shape) {
   const int64_t index = CheckedIndex(op.IntOf(1), op.shape(0)[axis]);
-  Shape shape = op.shape(0);
-  shape.erase(shape.begin() + axis);
-  op.Return(Reshape(Slice(op[0], axis, index, index + 1), shape));
-  return true;
+  return {.outputs = {{op.dtype(0), std::move(shape)}},
+          .view = [axis, index](const Layout& layout) {
+            View view = {layout, index * layout.strides[axis]};
+            view.layout.shape.erase(view.layout.shape.begin() + axis);
+            view.layout.strides.erase(view.layout.strides.begin() + axis);
+            return view;
+          }};
 }
 
 Analysis GatherRule(const Op& op) {
@@ -44,6 +45,7 @@ Analysis GatherRule(const Op& op) {
   Shape shape(data.begin(), data.begin() + axis);
   shape.insert(shape.end(), op.shape(1).begin(), op.shape(1).end());
   shape.insert(shape.end(), data.begin() + axis + 1, data.end());
+  if (op.operand(1).constant && op.rank(1) == 0) return GatherOne(op, axis, std::move(shape));
   const auto kernel = [outer = Product(data, 0, axis), size = data[axis],
                        slice = Product(data, axis + 1, data.size()), count = op.size(1),
                        element = SizeOf(op.dtype(0))](const Call& call) {
@@ -93,7 +95,7 @@ void ReverseSequence(Expander& op) {
 }  // namespace
 
 void AddGathers(Registry& registry) {
-  registry.Add({.name = "Gather", .inputs = {2}, .rewrite = RewritesGather, .rule = GatherRule});
+  registry.Add({.name = "Gather", .inputs = {2}, .rewrite = WidensIndices, .rule = GatherRule});
   registry.Add({.name = "GatherND", .inputs = {2}, .rewrite = WidensIndices, .rule = GatherNdRule});
   registry.Add({.name = "GatherElements",
                 .inputs = {2},

@@ -37,6 +37,8 @@ Analysis MatMulRule(const Op& op) {
   analysis.flops = 2 * static_cast<double>(Product(shape)) * static_cast<double>(sizes.k);
   analysis.cost =
       GemmCost(op.dtype(0), analysis.flops, static_cast<double>(BytesOf(op.dtype(1), b)));
+  if (!op.operand(1).constant)
+    analysis.cost.cycles += static_cast<double>(op.size(1)) / 2;  // Packing.
   if (op.dtype(0) == DType::kFloat32 && b.size() > 1)
     analysis.epilogue = Epilogue{.bias_axis = std::ssize(shape) - 1};
   return analysis;

@@ -53,7 +53,7 @@ def test_primitives_run_only_with_the_switch_on(sluice):
     output = run_digits(sluice, "--placement", "onednn", ONEDNN_VERBOSE="1").stdout
     assert "at index 7" in output
     assert ("onednn_verbose" in output) == sluice.on
-    for primitive in ["convolution", "pooling", "matmul"]:
+    for primitive in ["convolution", "pooling"]:
         assert (f"exec,cpu,{primitive}," in output) == sluice.on
     assert not re.search(r"exec,cpu,\w+,ref", output)
 

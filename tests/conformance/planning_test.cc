@@ -91,7 +91,8 @@ TEST_F(Planning, WeightsSurviveEveryChangeOfKernelAndATrim) {
       const Feeds feeds = {{input, Random({1, 64, side, side}, random_)}};
       EXPECT_EQ(DifferenceFromLargest(g.Load({.onednn = false})->Run(feeds)[0], model->Run(feeds)[0], 1e-5), "");
       model->Trim();
-      EXPECT_EQ(model->cache_stats().packed_weight_bytes, BytesOf(w.layout()));
+      const int64_t held = model->cache_stats().packed_weight_bytes;
+ EXPECT_EQ(held / BytesOf(w.layout()), 1) << held;  // One form, which may be padded.
     }
   }
 }

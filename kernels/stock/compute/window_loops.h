@@ -10,7 +10,8 @@
 namespace sluice {
 
 // Of one channel each, roughly.
-inline constexpr double kTapsPerCycle = 5;
+inline constexpr double kTapsPerCycle = 4;
+inline constexpr double kTapsPerCycleIn3x3 = 7.5;
 
 struct Images {
   int64_t count = 0;

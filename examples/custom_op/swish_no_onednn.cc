@@ -1,0 +1,7 @@
+#include "swish.h"
+
+namespace app {
+
+sluice::CustomKernelMaker OneDnnSwish() { return nullptr; }
+
+}  // namespace app
