@@ -1,0 +1,123 @@
+// Sluice's C API. A program built against one release runs with every later one.
+//
+//   SluiceSession* session = NULL;
+//   const char* options[] = {"threads=2", "onednn=on", NULL};
+//   SluiceError* error = SluiceSessionLoad("digits.onnx", options, &session);
+//
+// A function that can fail returns NULL, or an error that the caller frees. On failure it sets its
+// results to NULL. Options are a list of "name=value" that ends with NULL, or NULL for none.
+//
+// Any number of threads may use one object at once, provided that none is freeing it. The Free
+// functions accept NULL; the other functions that cannot fail need a live object.
+
+#ifndef SLUICE_H_
+#define SLUICE_H_
+
+// NOLINTBEGIN(modernize-*, performance-enum-size): this is C.
+
+#include <stddef.h>
+#include <stdint.h>
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+typedef struct SluiceError SluiceError;
+typedef struct SluiceTensor SluiceTensor;
+typedef struct SluiceSpec SluiceSpec;
+typedef struct SluiceSession SluiceSession;
+
+// The library.
+
+const char* SluiceVersion(void);  // Such as "0.1.0".
+const char* SluiceVariant(void);  // Such as "mkl_threadpool".
+
+// Replaces the process's settings: budget, spin_us and parallel_threshold_ns. Fails while any
+// session is alive.
+SluiceError* SluiceConfigureThreads(const char* const* options);
+
+// Errors.
+
+// The numbers are Abseil's and gRPC's. Treat any that is not named here as a general failure.
+enum {
+  kSluiceInvalidArgument = 3,
+  kSluiceDeadlineExceeded = 4,
+  kSluiceNotFound = 5,
+  kSluicePermissionDenied = 7,
+  kSluiceResourceExhausted = 8,
+  kSluiceFailedPrecondition = 9,
+  kSluiceUnimplemented = 12,
+  kSluiceInternal = 13
+};
+
+int SluiceErrorCode(const SluiceError* error);
+const char* SluiceErrorMessage(const SluiceError* error);
+void SluiceErrorFree(SluiceError* error);
+
+// Tensors.
+
+// Element types, numbered as in ONNX's TensorProto.
+enum {
+  kSluiceFloat32 = 1,
+  kSluiceUint8 = 2,
+  kSluiceInt8 = 3,
+  kSluiceUint16 = 4,
+  kSluiceInt16 = 5,
+  kSluiceInt32 = 6,
+  kSluiceInt64 = 7,
+  kSluiceBool = 9,  // One byte, 0 or 1.
+  kSluiceFloat16 = 10,
+  kSluiceFloat64 = 11,
+  kSluiceUint32 = 12,
+  kSluiceUint64 = 13,
+  kSluiceBFloat16 = 16
+};
+
+// Views `data`, which must outlive the tensor and is never written. Strides count elements, and
+// may be zero or negative; NULL means row-major.
+SluiceError* SluiceTensorWrap(const void* data, int type, int rank, const int64_t* shape,
+                              const int64_t* strides, SluiceTensor** tensor);
+
+const void* SluiceTensorData(const SluiceTensor* tensor);
+int SluiceTensorType(const SluiceTensor* tensor);
+int SluiceTensorRank(const SluiceTensor* tensor);
+const int64_t* SluiceTensorShape(const SluiceTensor* tensor);
+void SluiceTensorFree(SluiceTensor* tensor);
+
+// What a model declares about an input or an output. It lives as long as its session.
+
+const char* SluiceSpecName(const SluiceSpec* spec);
+int SluiceSpecType(const SluiceSpec* spec);
+int SluiceSpecRank(const SluiceSpec* spec);              // -1 if it is not declared.
+const int64_t* SluiceSpecShape(const SluiceSpec* spec);  // -1 for a size that may vary.
+
+// Sessions.
+
+// The options are onednn, placement, stock_only (which may repeat), threads, inter_op,
+// flush_denormals and cache_bytes.
+SluiceError* SluiceSessionLoad(const char* path, const char* const* options,
+                               SluiceSession** session);
+
+size_t SluiceSessionInputCount(const SluiceSession* session);  // Of those that must be fed.
+size_t SluiceSessionOutputCount(const SluiceSession* session);
+
+// NULL past the last.
+const SluiceSpec* SluiceSessionInput(const SluiceSession* session, size_t index);
+const SluiceSpec* SluiceSessionOutput(const SluiceSession* session, size_t index);
+
+// Fills `outputs` with all of the model's, in its order. They are row-major, the caller frees
+// them, and they may outlive the session. The one option is timeout_ms.
+SluiceError* SluiceSessionRun(const SluiceSession* session, const char* const* options,
+                              size_t input_count, const char* const* input_names,
+                              SluiceTensor* const* inputs, size_t output_count,
+                              SluiceTensor** outputs);
+
+void SluiceSessionFree(SluiceSession* session);
+
+#ifdef __cplusplus
+}
+#endif
+
+// NOLINTEND(modernize-*, performance-enum-size)
+
+#endif  // SLUICE_H_
