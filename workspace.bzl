@@ -1,8 +1,18 @@
 """What a WORKSPACE file calls in order to use Sluice, under any repository name."""
 
 load("//third_party:conda.bzl", "conda_repository")
+load("//third_party:onednn.bzl", "onednn_repository")
 load("//third_party/stand_ins:repository.bzl", "STAND_INS", "stand_in_repository")
 load("//third_party/toolchain:repository.bzl", "toolchain_repository")
+
+# Each with the folders, besides include/, that its BUILD file reads.
+_ENVIRONMENTS = {
+    "libs": {},
+    "onednn_openmp": {},
+    "onednn_threadpool": {},
+    "packaging": {"nanobind": "lib/python3.12/site-packages/nanobind"},
+    "python": {"numpy_include": "lib/python3.11/site-packages/numpy/_core/include"},
+}
 
 def _define(repository_rule, name, **attributes):
     # A repository that the dependent defined first is left alone.
@@ -12,13 +22,15 @@ def _define(repository_rule, name, **attributes):
 # buildifier: disable=unnamed-macro
 def sluice_workspace():
     """Declares the pinned compilers and libraries. Each is installed when a build first needs it."""
-    for environment in ["libs", "onednn_openmp", "onednn_threadpool", "python"]:
+    for environment, folders in _ENVIRONMENTS.items():
         _define(
             conda_repository,
             "sluice_" + environment,
             environment = environment,
             build_file = Label("//third_party:%s.BUILD" % environment),
+            folders = folders,
         )
+    _define(onednn_repository, "sluice_onednn")
     for compiler in ["gcc", "clang"]:
         _define(toolchain_repository, "sluice_" + compiler, compiler = compiler)
         native.register_toolchains(str(Label("//third_party/toolchain:" + compiler)))

@@ -14,19 +14,19 @@ ONEDNN = feature(
     variants = {
         "stock": variant(
             macros = ["INTEL_MKL"],
-            deps = [Label("@sluice_onednn_threadpool//:onednn")],
+            deps = [Label("@sluice_onednn//:threadpool")],
             default = "off",
             requires = _X86_64_LINUX,
         ),
         "mkl": variant(
             macros = ["INTEL_MKL", "ENABLE_MKL", "ENABLE_ONEDNN_OPENMP"],
-            deps = [Label("@sluice_onednn_openmp//:onednn")],
+            deps = [Label("@sluice_onednn//:openmp")],
             default = "on",
             requires = _X86_64_LINUX,
         ),
         "mkl_threadpool": variant(
             macros = ["INTEL_MKL", "ENABLE_MKL"],
-            deps = [Label("@sluice_onednn_threadpool//:onednn")],
+            deps = [Label("@sluice_onednn//:threadpool")],
             default = "on",
             requires = _X86_64_LINUX,
         ),
