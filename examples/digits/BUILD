@@ -1,3 +1,5 @@
+exports_files(["README.md"])
+
 filegroup(
     name = "digits",
     srcs = [
