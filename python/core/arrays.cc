@@ -1,0 +1,153 @@
+#include "python/core/arrays.h"
+
+#define NPY_NO_DEPRECATED_API NPY_1_7_API_VERSION
+#include <numpy/arrayobject.h>
+
+#include <algorithm>
+#include <array>
+#include <string>
+
+#include "core/error/error.h"
+
+namespace sluice::python {
+namespace {
+
+namespace nb = nanobind;
+using nb::dlpack::dtype_code;
+
+struct Type {
+  DType dtype;
+  int numpy;
+  dtype_code dlpack;
+};
+
+constexpr auto kTypes = std::to_array<Type>({
+    {DType::kFloat32, NPY_FLOAT32, dtype_code::Float},
+    {DType::kFloat64, NPY_FLOAT64, dtype_code::Float},
+    {DType::kFloat16, NPY_FLOAT16, dtype_code::Float},
+    {DType::kBFloat16, NPY_NOTYPE, dtype_code::Bfloat},  // An add-on to NumPy, from ml_dtypes.
+    {DType::kInt8, NPY_INT8, dtype_code::Int},
+    {DType::kInt16, NPY_INT16, dtype_code::Int},
+    {DType::kInt32, NPY_INT32, dtype_code::Int},
+    {DType::kInt64, NPY_INT64, dtype_code::Int},
+    {DType::kInt64, NPY_LONGLONG, dtype_code::Int},
+    {DType::kUint8, NPY_UINT8, dtype_code::UInt},
+    {DType::kUint16, NPY_UINT16, dtype_code::UInt},
+    {DType::kUint32, NPY_UINT32, dtype_code::UInt},
+    {DType::kUint64, NPY_UINT64, dtype_code::UInt},
+    {DType::kUint64, NPY_ULONGLONG, dtype_code::UInt},
+    {DType::kBool, NPY_BOOL, dtype_code::Bool},
+});
+
+nb::object Checked(PyObject* result) {
+  if (result == nullptr) throw nb::python_error();
+  return nb::steal(result);
+}
+
+PyArrayObject* AsArray(nb::handle array) { return reinterpret_cast<PyArrayObject*>(array.ptr()); }
+
+std::string TypeNameOf(nb::handle array) {
+  return nb::str(nb::handle(array.attr("dtype"))).c_str();
+}
+
+[[noreturn]] void Refuse(nb::handle object, std::string_view name, std::string_view expected) {
+  std::string found = nb::inst_name(object).c_str();
+  if (nb::hasattr(object, "dtype")) absl::StrAppend(&found, " of ", TypeNameOf(object));
+  throw nb::type_error(absl::StrCat("'", name, "' is ", found, ": expected ", expected,
+                                    " of floats, integers or bools in CPU memory")
+                           .c_str());
+}
+
+// NumPy's own arrays do not go by way of DLPack, which would cost more than the rest of a call.
+bool GoesByDLPack(nb::handle object) {
+  return !PyArray_Check(object.ptr()) && nb::hasattr(object, "__dlpack__");
+}
+
+std::optional<DType> DTypeOfNumpy(nb::handle array) {
+  const Type* type = std::ranges::find(kTypes, PyArray_TYPE(AsArray(array)), &Type::numpy);
+  if (type != kTypes.end()) return type->dtype;
+  if (TypeNameOf(array) == "bfloat16") return DType::kBFloat16;
+  return std::nullopt;
+}
+
+int NumpyTypeOf(DType dtype) {
+  if (dtype != DType::kBFloat16) return std::ranges::find(kTypes, dtype, &Type::dtype)->numpy;
+  const nb::object bfloat16 = nb::module_::import_("ml_dtypes").attr("bfloat16");
+  return nb::cast<int>(nb::module_::import_("numpy").attr("dtype")(bfloat16).attr("num"));
+}
+
+}  // namespace
+
+void ImportNumpy() {
+  if (PyArray_ImportNumPyAPI() != 0) throw nb::python_error();
+}
+
+Tensor BorrowedArrays::Read(nb::handle object, std::string_view name) {
+  constexpr int kUsable = NPY_ARRAY_ALIGNED | NPY_ARRAY_NOTSWAPPED;
+  std::optional<Tensor> tensor =
+      GoesByDLPack(object)
+          ? FromDLPack<nb::ro>(object)
+          : FromNumpy(Checked(PyArray_CheckFromAny(object.ptr(), nullptr, 0, 0, kUsable, nullptr)));
+  if (!tensor) Refuse(object, name, "an array");
+  return *std::move(tensor);
+}
+
+Tensor BorrowedArrays::Write(nb::handle object, std::string_view name) {
+  std::optional<Tensor> tensor;
+  if (GoesByDLPack(object)) {
+    tensor = FromDLPack<>(object);
+  } else if (PyArray_Check(object.ptr()) && PyArray_ISBEHAVED(AsArray(object))) {
+    tensor = FromNumpy(nb::borrow(object));
+  }
+  if (!tensor) Refuse(object, name, "a writable, aligned array");
+  return *std::move(tensor);
+}
+
+std::optional<Tensor> BorrowedArrays::FromNumpy(nb::object object) {
+  const std::optional<DType> dtype = DTypeOfNumpy(object);
+  if (!dtype) return std::nullopt;
+  PyArrayObject* array = AsArray(numpy_.emplace_back(std::move(object)));
+  const int rank = PyArray_NDIM(array);
+  Strides strides(PyArray_STRIDES(array), PyArray_STRIDES(array) + rank);
+  for (int64_t& stride : strides) stride /= SizeOf(*dtype);
+  return OrThrow(Tensor::Wrap(PyArray_DATA(array), *dtype,
+                              {PyArray_DIMS(array), PyArray_DIMS(array) + rank},
+                              std::move(strides)));
+}
+
+template <class... Access>
+std::optional<Tensor> BorrowedArrays::FromDLPack(nb::handle object) {
+  nb::ndarray<nb::device::cpu, Access...> array;
+  if (!nb::try_cast(object, array, /*convert=*/false)) return std::nullopt;
+  const auto [code, bits, lanes] = array.dtype();
+  const Type* type = std::ranges::find_if(kTypes, [&](const Type& each) {
+    return each.dlpack == dtype_code{code} && 8 * SizeOf(each.dtype) == bits && lanes == 1;
+  });
+  if (type == kTypes.end()) return std::nullopt;
+  dlpack_.emplace_back(array);
+  return OrThrow(Tensor::Wrap(const_cast<void*>(array.data()), type->dtype,
+                              {array.shape_ptr(), array.shape_ptr() + array.ndim()},
+                              {array.stride_ptr(), array.stride_ptr() + array.ndim()}));
+}
+
+nb::object ToNumpy(Tensor tensor) {
+  std::array<npy_intp, NPY_MAXDIMS> strides;
+  std::ranges::transform(tensor.strides(), strides.begin(),
+                         [&](int64_t stride) { return stride * SizeOf(tensor.dtype()); });
+  nb::object array = Checked(PyArray_New(&PyArray_Type, tensor.rank(), tensor.shape().data(),
+                                         NumpyTypeOf(tensor.dtype()), strides.data(), tensor.data(),
+                                         0, NPY_ARRAY_WRITEABLE, nullptr));
+  nb::capsule owner(new Tensor(std::move(tensor)),
+                    [](void* kept) noexcept { delete static_cast<Tensor*>(kept); });
+  if (PyArray_SetBaseObject(AsArray(array), owner.release().ptr()) != 0) throw nb::python_error();
+  return array;
+}
+
+DType DTypeNamed(std::string_view name) {
+  for (const Type& type : kTypes) {
+    if (Name(type.dtype) == name) return type.dtype;
+  }
+  Invalid("the type is ", name, ": expected floats of up to 64 bits, integers or bools");
+}
+
+}  // namespace sluice::python

@@ -1,0 +1,21 @@
+"""Runs ONNX models and eager tensor operations on the CPU.
+
+session = sluice.Session("digits.onnx", threads=2)
+(probabilities,) = session.run(None, {"image": image})
+"""
+
+from sluice import _core, eager
+from sluice._process import Info, configure_threads, info
+from sluice._session import Session, Step, StepTime, TensorSpec
+
+__all__ = [
+    "Info",
+    "Session",
+    "Step",
+    "StepTime",
+    "TensorSpec",
+    "configure_threads",
+    "eager",
+    "info",
+]
+__version__ = _core.VERSION

@@ -1,0 +1,56 @@
+"""The extension module, from python/core."""
+
+from collections.abc import Sequence
+from typing import Any, TypeAlias
+
+from sluice._types import Array, Input
+
+_Spec: TypeAlias = tuple[str, str, list[int | str | None] | None]
+_Step: TypeAlias = tuple[str, str, str, str, str, tuple[str, ...]]
+
+VERSION: str
+
+def info() -> dict[str, Any]: ...
+def configure_threads(
+    budget: int | None, spin_us: int | None, parallel_threshold_ns: int | None
+) -> None: ...
+
+class Session:
+    def inputs(self) -> list[_Spec]: ...
+    def optional_inputs(self) -> list[_Spec]: ...
+    def outputs(self) -> list[_Spec]: ...
+    def run(self, feeds: dict[str, Input], timeout: float | None) -> list[Array]: ...
+    def trace(self, feeds: dict[str, Input]) -> list[tuple[_Step, float]]: ...
+
+def load(
+    path: bytes,
+    threads: int | None,
+    onednn: bool | None,
+    placement: str,
+    stock_only: Sequence[str],
+    inter_op: int | None,
+    flush_denormals: bool,
+    cache_bytes: int | None,
+) -> Session: ...
+def dtype_of(x: Input) -> str: ...
+def apply(function: str, operands: tuple[Input, ...], out: Array | None) -> Array: ...
+def cast(x: Input, dtype: str | None, out: Array | None) -> Array: ...
+def reduce(
+    reduction: str, x: Input, axis: Sequence[int] | None, keepdims: bool, out: Array | None
+) -> Array: ...
+def matmul(a: Input, b: Input, onednn: bool | None, placement: str, out: Array | None) -> Array: ...
+def softmax(
+    x: Input, axis: int, onednn: bool | None, placement: str, out: Array | None
+) -> Array: ...
+def conv(
+    x: Input,
+    weights: Input,
+    bias: Input | None,
+    strides: Sequence[int],
+    pads: Sequence[int],
+    dilations: Sequence[int],
+    groups: int,
+    onednn: bool | None,
+    placement: str,
+    out: Array | None,
+) -> Array: ...

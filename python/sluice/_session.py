@@ -1,0 +1,155 @@
+"""Sessions, in the manner of ONNX Runtime's InferenceSession."""
+
+import os
+from collections import defaultdict
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from sluice import _core
+from sluice._model_source import ModelBytes, ModelFile, ModelSource
+from sluice._types import Array, Input, Placement
+
+
+@dataclass(frozen=True)
+class TensorSpec:
+    """What a model declares about an input or an output."""
+
+    name: str
+    dtype: str  # As NumPy spells it: "float32".
+    shape: list[int | str | None] | None  # A str is a symbolic size; None is not declared.
+
+    @property
+    def type(self) -> str:
+        """As ONNX Runtime spells it: "tensor(float)"."""
+        onnx_name = {"float32": "float", "float64": "double"}.get(self.dtype, self.dtype)
+        return f"tensor({onnx_name})"
+
+
+@dataclass(frozen=True)
+class Step:
+    """One step of a plan. A node that became a view or a constant has none."""
+
+    name: str
+    op: str
+    backend: str  # "stock" or "onednn".
+    kernel: str
+    reason: str
+    fused: tuple[str, ...]  # The other nodes that it computes.
+
+
+@dataclass(frozen=True)
+class StepTime:
+    step: Step
+    ms: float  # In one run, however many times a loop took the step.
+
+
+class Session:
+    """A loaded model. Any number of threads may run it at once, and it can be pickled."""
+
+    def __init__(
+        self,
+        model: str | os.PathLike[str] | bytes,
+        *,
+        threads: int | None = None,
+        onednn: bool | None = None,
+        placement: Placement = "auto",
+        stock_only: Sequence[str] = (),
+        inter_op: int | None = None,
+        flush_denormals: bool = False,
+        cache_bytes: int | None = None,
+    ) -> None:
+        """
+        Args:
+            model: an ONNX file's path, or its contents.
+            threads: the most that compute for this session at once, within the process's budget.
+            onednn: overrides ENABLE_ONEDNN_OPTS and the variant's default.
+            placement: "onednn" takes oneDNN wherever it supports a node, even if it is slower.
+            stock_only: op types and node names that oneDNN may not run.
+            inter_op: the most independent branches that run side by side.
+            flush_denormals: treats denormal numbers as zero.
+            cache_bytes: the ceiling on the plans kept for input shapes seen before.
+        """
+        if not isinstance(onednn, bool | None):
+            raise TypeError(f"onednn is {onednn!r}: expected True, False or None")
+        if isinstance(stock_only, str):
+            raise TypeError(f"stock_only is {stock_only!r}: expected a list of names")
+        source = ModelBytes(model) if isinstance(model, bytes) else ModelFile(model)
+        options = {
+            "threads": threads,
+            "onednn": onednn,
+            "placement": placement,
+            "stock_only": tuple(stock_only),
+            "inter_op": inter_op,
+            "flush_denormals": flush_denormals,
+            "cache_bytes": cache_bytes,
+        }
+        self.__setstate__((source, options))
+
+    def __getstate__(self) -> tuple[ModelSource, dict[str, Any]]:
+        return self._state
+
+    def __setstate__(self, state: tuple[ModelSource, dict[str, Any]]) -> None:
+        source, options = self._state = state
+        with source.as_file() as path:
+            self._session = _core.load(os.fsencode(path), **options)
+        self._output_index = {spec.name: i for i, spec in enumerate(self.get_outputs())}
+
+    def get_inputs(self) -> list[TensorSpec]:
+        """Those that must be fed."""
+        return [TensorSpec(*fields) for fields in self._session.inputs()]
+
+    def get_overridable_initializers(self) -> list[TensorSpec]:
+        """Weights that the model also lists as inputs. Feeding one overrides it."""
+        return [TensorSpec(*fields) for fields in self._session.optional_inputs()]
+
+    def get_outputs(self) -> list[TensorSpec]:
+        return [TensorSpec(*fields) for fields in self._session.outputs()]
+
+    def run(
+        self,
+        output_names: Sequence[str] | None,
+        input_feed: Mapping[str, Input],
+        *,
+        timeout: float | None = None,
+    ) -> list[Array]:
+        """Returns the named outputs, or all of them, as new arrays.
+
+        Inputs are read in place, while other Python threads go on. `timeout` is in seconds, and is
+        checked between nodes.
+        """
+        if not output_names:
+            return self._session.run(_as_dict(input_feed), timeout)
+        if isinstance(output_names, str):
+            raise TypeError(f"output_names is a str: expected a list, such as [{output_names!r}]")
+        try:
+            wanted = [self._output_index[name] for name in output_names]
+        except KeyError as unknown:
+            known = ", ".join(map(repr, self._output_index))
+            raise ValueError(f"the model has no output named {unknown}: expected {known}") from None
+        outputs = self._session.run(_as_dict(input_feed), timeout)
+        return [outputs[i] for i in wanted]
+
+    def explain(self, input_feed: Mapping[str, Input]) -> list[Step]:
+        """Runs once, and says which kernel took each step, and why."""
+        return [Step(*fields) for fields, _ in self._session.trace(_as_dict(input_feed))]
+
+    def profile(self, input_feed: Mapping[str, Input], runs: int = 10) -> list[StepTime]:
+        """Each step's mean time over some warm runs, the slowest first."""
+        if runs < 1:
+            raise ValueError(f"runs is {runs}: expected 1 or more")
+        self.run(None, input_feed)
+        ms: defaultdict[Step, float] = defaultdict(float)
+        for _ in range(runs):
+            for fields, seconds in self._session.trace(_as_dict(input_feed)):
+                ms[Step(*fields)] += 1000 * seconds / runs
+        return sorted((StepTime(*item) for item in ms.items()), key=lambda time: -time.ms)
+
+
+def _as_dict(feeds: Mapping[str, Input]) -> dict[str, Input]:
+    """A copy, which no other thread can change while it is read."""
+    try:
+        return {**feeds}
+    except TypeError:
+        found = type(feeds).__name__
+        raise TypeError(f"input_feed is a {found}: expected a dict of arrays by name") from None

@@ -1,0 +1,14 @@
+"""The types that the package's signatures share."""
+
+from typing import Any, Literal, Protocol, TypeAlias
+
+from numpy.typing import ArrayLike, NDArray
+
+
+class SupportsDLPack(Protocol):
+    def __dlpack__(self) -> Any: ...
+
+
+Input: TypeAlias = ArrayLike | SupportsDLPack
+Array: TypeAlias = NDArray[Any]
+Placement: TypeAlias = Literal["auto", "onednn"]

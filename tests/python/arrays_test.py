@@ -1,0 +1,114 @@
+import gc
+import sys
+import tracemalloc
+
+import ml_dtypes
+import numpy as np
+import pytest
+import sluice
+from samples import identity
+from sluice import eager
+
+BASE = np.arange(1 << 20, dtype=np.float32).reshape(1024, 1024)
+BASE.flags.writeable = False
+VIEWS = {
+    "dense": BASE,
+    "transposed": BASE.T,
+    "stepped": BASE[1::2, ::3],
+    "reversed": BASE[::-1, ::-1],
+    "broadcast": np.broadcast_to(BASE[0], (512, 1024)),
+}
+
+
+class OnlyDLPack:
+    def __init__(self, array):
+        self.__dlpack__ = array.__dlpack__
+
+
+def through_a_model(array, onnx_type="float"):
+    return sluice.Session(identity(onnx_type)).run(None, {"x": array})[0]
+
+
+@pytest.mark.parametrize("view", VIEWS.values(), ids=VIEWS)
+def test_any_strides_are_read_in_place(view):
+    session = sluice.Session(identity())
+    tracemalloc.start()  # It sees NumPy's allocations, and not the runtime's.
+    try:
+        (y,) = session.run(None, {"x": view})
+        _, peak = tracemalloc.get_traced_memory()
+    finally:
+        tracemalloc.stop()
+    assert peak < view.nbytes / 10
+    np.testing.assert_array_equal(y, view)
+    assert y.flags.writeable
+    assert not np.shares_memory(y, view)
+
+
+def test_dlpack_is_read_and_written_in_place():
+    array = np.arange(12.0).reshape(3, 4)
+    out = OnlyDLPack(array[::-1, ::2])
+    assert eager.neg(OnlyDLPack(array[::-1, 1::2]), out=out) is out
+    assert array[1].tolist() == [-5, 5, -7, 7]
+
+
+@pytest.mark.parametrize(
+    ("onnx_type", "dtype"),
+    [("float", "float32"), ("double", "float64"), ("bfloat16", ml_dtypes.bfloat16)]
+    + [(name, name) for name in ["float16", "bool"]]
+    + [(f"{sign}int{bits}",) * 2 for sign in ["", "u"] for bits in [8, 16, 32, 64]],
+)
+def test_every_type_makes_the_round_trip(onnx_type, dtype):
+    x = np.arange(6).astype(dtype)[::2]
+    y = through_a_model(x, onnx_type)
+    assert (y.dtype, y.tolist()) == (x.dtype, x.tolist())
+    if onnx_type != "bfloat16":  # NumPy does not export it.
+        assert through_a_model(OnlyDLPack(x), onnx_type).tolist() == x.tolist()
+
+
+@pytest.mark.parametrize(
+    "x",
+    [
+        np.float32(3),
+        np.array(3, np.float32),
+        np.zeros((0, 3), np.float32),
+        np.arange(3, dtype=">f4"),
+        np.frombuffer(b"\0" + np.arange(3, dtype=np.float32).tobytes(), np.float32, offset=1),
+        np.array([(1, 2), (3, 4)], "f4, u1")["f0"],
+        memoryview(np.arange(3, dtype=np.float32)),
+        [np.float32(1), np.float32(2)],
+    ],
+    ids=["scalar", "0-d", "empty", "swapped", "unaligned", "packed", "buffer", "list"],
+)
+def test_odd_arrays_are_accepted(x):
+    y = through_a_model(x)
+    assert (y.shape, y.tolist()) == (np.shape(x), np.asarray(x).tolist())
+
+
+@pytest.mark.parametrize("dtype", ["complex64", "longdouble", "object", "U1", "datetime64[s]"])
+def test_other_types_are_refused(dtype):
+    with pytest.raises(TypeError, match=r"'x' is ndarray of \S+: expected an array of"):
+        through_a_model(np.zeros(2, dtype))
+
+
+def test_other_types_are_refused_by_dlpack():
+    with pytest.raises(TypeError, match=r"'x' is .*OnlyDLPack: expected an array of"):
+        through_a_model(OnlyDLPack(np.zeros(2, np.complex64)))
+
+
+def test_an_output_must_be_writable():
+    with pytest.raises(TypeError, match=r"'out' is .*: expected a writable"):
+        eager.neg(BASE, out=BASE)
+    with pytest.raises(TypeError, match="'out' is list"):
+        eager.neg([1], out=[0])
+
+
+def test_inputs_are_let_go_and_outputs_kept():
+    x = np.arange(1000, dtype=np.float32)
+    references = sys.getrefcount(x)
+    y = through_a_model(x)[10:]
+    with pytest.raises(ValueError, match="expected float64"):
+        through_a_model(x, "double")
+    gc.collect()
+    assert sys.getrefcount(x) == references
+    through_a_model(-x)  # Would take y's memory, if that had been freed.
+    np.testing.assert_array_equal(y, x[10:])
