@@ -21,8 +21,6 @@ CHUNK = 1000
 class ThreadBudget(WorkerPlugin):
     """Runs on each worker, those that join later too, before it has a session."""
 
-    idempotent = True
-
     def __init__(self, threads: int) -> None:
         self.threads = threads
 

@@ -30,7 +30,6 @@ Session Load(const nb::bytes& path, std::optional<int> threads, std::optional<bo
                             .flush_denormals = flush_denormals};
   if (cache_bytes) options.cache_bytes = *cache_bytes;
   const std::string name(path.c_str(), path.size());
-  Require(name.find('\0') == name.npos, "the path has a null byte");
   return WithoutGil([&] { return Session::Load(name, options); });
 }
 

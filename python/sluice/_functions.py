@@ -25,7 +25,10 @@ def _scalar(number: Input, dtype: str) -> Array:
         return _core.cast(np.asarray(number, np.float64), dtype, None)
     if isinstance(number, float) or (dtype == "bool" and not isinstance(number, bool)):
         raise TypeError(f"{number} is no {dtype}, and nothing is promoted: cast the array first")
-    return np.asarray(number, dtype)
+    scalar = np.asarray(number).astype(dtype)
+    if scalar.item() != number:
+        raise OverflowError(f"{number} does not fit in {dtype}")
+    return scalar
 
 
 @dataclass(frozen=True)

@@ -75,7 +75,7 @@ def test_the_profile_has_every_step():
     [
         ("absent.onnx", {}, FileNotFoundError, "absent.onnx"),
         ("absent\udcff.onnx", {}, FileNotFoundError, r"absent\\xff.onnx"),
-        (f"{DIGITS}\0", {}, ValueError, "null byte"),
+        (f"{DIGITS}\0", {}, ValueError, "embedded null"),
         (b"<html>", {}, ValueError, "an HTML page"),
         (None, {}, TypeError, "NoneType"),
         (model("g (float x) => (float y) { y = Wish(x) }"), {}, NotImplementedError, "Wish"),
