@@ -10,6 +10,7 @@ sh_binary(
     data = glob(["*.py"]) + [
         "//examples/digits",
         "//python:package",
+        "@sluice_onednn_openmp//:library_path",
         "@sluice_python//:python",
     ],
     tags = ["manual"],

@@ -4,10 +4,12 @@ import json
 import re
 from pathlib import Path
 
+import pytest
 import sluice
 from samples import DIGITS
 
 PACKAGE = Path(sluice.__file__).parent
+OPENMP_BUILD = Path("../sluice_onednn_openmp/library_path.txt")
 RUN_DIGITS = f"""
 import numpy as np, sluice
 session = sluice.Session({str(DIGITS)!r}, placement="onednn")
@@ -53,6 +55,13 @@ def test_nothing_binds_to_the_hosts_libraries(python):
     system = r"(ld-linux|lib(c|m|dl|rt|pthread|gcc_s)\.so|(lib)?python)"
     assert "libc.so.6" in providers
     assert not [name for name in providers if not re.match(system, name)]
+
+
+@pytest.mark.skipif(not OPENMP_BUILD.exists(), reason="only Bazel provides that build of oneDNN")
+def test_the_host_may_have_its_own_onednn_and_openmp(python):
+    path = OPENMP_BUILD.read_text().strip()
+    host = f"import ctypes; ctypes.CDLL({path!r}, ctypes.RTLD_GLOBAL).omp_get_max_threads()"
+    python("-c", host + RUN_DIGITS, SLUICE_NUM_THREADS="2", SLUICE_PARALLEL_THRESHOLD_NS="0")
 
 
 def test_python_can_exit_during_a_run(python):
