@@ -1,0 +1,43 @@
+name: variants
+
+on:
+  push:
+    branches: [main]
+  pull_request:
+
+permissions:
+  contents: read
+
+jobs:
+  variant:
+    name: ${{ matrix.variant }}
+    runs-on: ubuntu-24.04
+    strategy:
+      fail-fast: false
+      matrix:
+        variant: [stock, mkl, mkl_threadpool, no_onednn]
+    env:
+      SLUICE_VARIANT: ${{ matrix.variant }}
+    steps:
+      - uses: actions/checkout@v4
+      - uses: mamba-org/setup-micromamba@v2
+      - uses: actions/setup-python@v5
+        with:
+          python-version: "3.12"
+      - uses: actions/cache@v4
+        with:
+          path: ~/.cache/sluice/actions
+          key: actions-${{ matrix.variant }}-${{ github.sha }}
+          restore-keys: actions-${{ matrix.variant }}-
+
+      - name: Test on both sides of the switch
+        run: tools/bazel test --config="$SLUICE_VARIANT" //...
+      - name: Build the archive and the wheel
+        run: |
+          tools/bazel build --config="$SLUICE_VARIANT" //:dist
+          pip wheel --no-deps --wheel-dir "$RUNNER_TEMP/packages" .
+          cp bazel-bin/sluice-*.tar.gz "$RUNNER_TEMP/packages"
+      - uses: actions/upload-artifact@v4
+        with:
+          name: sluice-${{ matrix.variant }}
+          path: ${{ runner.temp }}/packages
