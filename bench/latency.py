@@ -71,7 +71,7 @@ def tables(results: Results) -> dict[str, list[list[object]]]:
         ["model", "threads", "on over off", "off over ONNX Runtime", "share in oneDNN",
          "forced: share; time over `auto`", "TensorFlow: on over off"]
     ]  # fmt: skip
-    loading: list[list[object]] = [["model", "Sluice", "ONNX Runtime"]]
+    
     for (case, threads), of in results.items():
         ms = {name: figures["ms"] for name, figures in of.items()}
         ours = [f"{ms[name]:.3g} ms (**{speedup(of, name):.2f}×**)" for name in OURS]  # noqa: RUF001
@@ -89,11 +89,21 @@ def tables(results: Results) -> dict[str, list[list[object]]]:
                 f"{tensorflow[0] / tensorflow[1]:.2f} ({tensorflow[0]:.3g} ms)",
             ]
         )
-        if threads == 1:
-            both = [of["mkl_threadpool"], of["ONNX Runtime"]]
-            cells = [f"{f['load_ms'] + f['first_ms']:.0f} ms, {f['peak_mb']:.0f} MB" for f in both]
-            loading.append([case, *cells])
-    return {"latency": latency, "switch": switch, "loading": loading}
+    return {"latency": latency, "switch": switch}
+
+
+def loading(case: str) -> list[object]:
+    """The time to the first result, and the peak memory, in new processes."""
+    model, make_feeds = CASES[case]
+    request = {"inputs": engines.saved(make_feeds()), "ms": 0}
+
+    def start(name: str) -> Figures:
+        with CONTENDERS[name](model_path(model), 1) as worker:
+            figures = worker.ask(request)
+        return {"ms": figures["load_ms"] + figures["first_ms"], "mb": figures["peak_mb"]}
+
+    found = interleave({name: partial(start, name) for name in [OURS[1], PEERS[0]]}, 7)
+    return [case, *(f"{figures['ms']:.0f} ms, {figures['mb']:.0f} MB" for figures in found.values())]
 
 
 def plot(results: Results) -> None:
@@ -127,6 +137,8 @@ def main() -> None:
     }
     for name, rows in tables(results).items():
         publish(name, rows, to_docs=len(sys.argv) == 1)
+    loads = [["model", "Sluice", PEERS[0]], *map(loading, cases)]
+    publish("loading", loads, to_docs=len(sys.argv) == 1)
     if len(sys.argv) == 1:
         plot(results)
 

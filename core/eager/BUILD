@@ -13,7 +13,7 @@ cc_library(
     hdrs = ["eager.h"],
     implementation_deps = [
         "//core/reduction",
-        "//core/session:model",
+        "//core/session:model", "//kernels/geometry",
     ],
     visibility = ["//visibility:public"],
     deps = [

@@ -5,6 +5,7 @@
 #include "core/eager/eager.h"
 #include "core/graph/builder.h"
 #include "core/session/model.h"
+#include "kernels/geometry/window.h"
 
 namespace sluice::eager {
 namespace {
@@ -49,7 +50,7 @@ Result Softmax(const Tensor& x, int64_t axis, const KernelOptions& options) {
 
 Result Conv(const Tensor& x, const Tensor& weights, const std::optional<Tensor>& bias,
             const ConvParameters& parameters, const KernelOptions& options) {
-  Node node = {.op = "Conv", .attributes = {{"group", parameters.groups}}};
+  Node node = {.op = "Conv", .attributes = {{"group", parameters.groups}, {std::string(kRunsOnce), 1}}};
   if (!parameters.strides.empty()) node.attributes.emplace_back("strides", parameters.strides);
   if (!parameters.pads.empty()) node.attributes.emplace_back("pads", parameters.pads);
   if (!parameters.dilations.empty())

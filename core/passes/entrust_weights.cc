@@ -7,7 +7,7 @@ void EntrustWeights(const Graph& graph, WeightCache& weights) {
   for (const ValueId output : graph.outputs) only_packed[output] = false;
   for (const Node& node : graph.nodes) {
     const bool packs =
-        node.op == "Conv" || node.op == "ConvTranspose" || node.op == "Gemm" || node.op == "MatMul";
+        node.op == "Conv" || node.op == "ConvTranspose" || node.op == "Gemm" || node.op == "MatMul" || node.op == "MatMulInteger";
     for (size_t i = 0; i < node.inputs.size(); ++i) {
       if (node.inputs[i] != kAbsent && !(packs && i == 1)) only_packed[node.inputs[i]] = false;
     }

@@ -27,9 +27,10 @@ std::shared_ptr<const std::byte> WeightCache::Packed(const Tensor& weight, const
 
 std::shared_ptr<const WeightCache::Form> WeightCache::MakeForm(const Tensor& weight,
                                                                const Packing& packing, Team& team) {
-  const auto form = std::make_shared<const Form>(weight, heap_.Allocate(packing.bytes),
-                                                 packing.bytes, packing.unpack);
+  // A weight that someone else holds may be packed for one call only, and new huge pages are slow to get.
   const auto found = entrusted_.find(OwnerOf(weight));
+  const auto form = std::make_shared<const Form>(
+      weight, found != entrusted_.end() ? heap_.Allocate(packing.bytes) : AllocateBytes(packing.bytes), packing.bytes, packing.unpack);
   if (found != entrusted_.end()) found->second.Restore(team);
   packing.pack(weight, form->packed.get(), team);
   if (found == entrusted_.end()) return form;

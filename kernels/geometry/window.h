@@ -69,6 +69,9 @@ struct WindowLine {
 // `line` counts through the output's other axes.
 void FindWindowLines(const Window& window, int64_t line, std::vector<WindowLine>& lines);
 
+// An attribute of our own: the Conv runs once, which does not repay transforming its weights.
+inline constexpr std::string_view kRunsOnce = "sluice.runs_once";
+
 struct Convolution {
   Window window;
   int64_t groups = 1;

@@ -41,7 +41,7 @@ Cost DirectCost(const Op& op, const Convolution& conv) {
 
 // It must win clearly, as its weights take four times the memory.
 std::optional<Cost> CostIfWinogradWins(const Op& op, const Convolution& conv) {
-  if (!Winograd::Supports(op, conv)) return std::nullopt;
+  if (op.Has(kRunsOnce) || !Winograd::Supports(op, conv)) return std::nullopt;
   const Cost cost = Winograd::CostOf(op, conv.window);
   if (cost.nanoseconds() < 0.8 * DirectCost(op, conv).nanoseconds()) return cost;
   return std::nullopt;
