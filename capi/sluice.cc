@@ -63,10 +63,20 @@ DType DTypeNumbered(int number) {
   return type->dtype;
 }
 
+// For when even an error cannot be allocated. Its text is short enough to need no memory.
+SluiceError* OutOfMemory() {
+  static SluiceError error = {absl::StatusCode::kResourceExhausted, "out of memory"};
+  return &error;
+}
+
 template <class Body>
 SluiceError* ErrorOf(const Body& body) {
-  const absl::Status status = Catching(body);
-  return status.ok() ? nullptr : new SluiceError{status.code(), std::string(status.message())};
+  try {
+    const absl::Status status = Catching(body);
+    return status.ok() ? nullptr : new SluiceError{status.code(), std::string(status.message())};
+  } catch (const std::bad_alloc&) {
+    return OutOfMemory();
+  }
 }
 
 template <class T>
@@ -122,7 +132,9 @@ SluiceError* SluiceConfigureThreads(const char* const* options) {
 
 int SluiceErrorCode(const SluiceError* error) { return static_cast<int>(error->code); }
 const char* SluiceErrorMessage(const SluiceError* error) { return error->message.c_str(); }
-void SluiceErrorFree(SluiceError* error) { delete error; }
+void SluiceErrorFree(SluiceError* error) {
+  if (error != OutOfMemory()) delete error;
+}
 
 SluiceError* SluiceTensorWrap(const void* data, int type, int rank, const int64_t* shape,
                               const int64_t* strides, SluiceTensor** tensor) {

@@ -106,7 +106,8 @@ const SluiceSpec* SluiceSessionInput(const SluiceSession* session, size_t index)
 const SluiceSpec* SluiceSessionOutput(const SluiceSession* session, size_t index);
 
 // Fills `outputs` with all of the model's, in its order. They are row-major, the caller frees
-// them, and they may outlive the session. The one option is timeout_ms.
+// them, and they may outlive the session. `outputs` may not overlap `inputs`. The one option is
+// timeout_ms.
 SluiceError* SluiceSessionRun(const SluiceSession* session, const char* const* options,
                               size_t input_count, const char* const* input_names,
                               SluiceTensor* const* inputs, size_t output_count,

@@ -76,6 +76,8 @@ def copy_licenses(libraries: list[Path], compiled_in: Iterable[str], folder: Pat
 
     for prefix in prefixes:
         if not packages_in(prefix):  # The builder's own oneDNN.
+            if not any((prefix / "licenses").glob("*")):
+                sys.exit("your oneDNN has no share/doc/dnnl/LICENSE, which the package must carry")
             shutil.copytree(prefix / "licenses", folder / "onednn")
             index += "onednn, from the builder's own installation: Apache-2.0\n"
     (folder / "INDEX.txt").write_text(index)

@@ -37,6 +37,11 @@ jobs:
           tools/bazel build --config="$SLUICE_VARIANT" //:dist
           pip wheel --no-deps --wheel-dir "$RUNNER_TEMP/packages" .
           cp bazel-bin/sluice-*.tar.gz "$RUNNER_TEMP/packages"
+      - name: Try the wheel
+        run: |
+          pip install "$RUNNER_TEMP"/packages/*.whl
+          python -c "import sluice; sluice.Session('examples/digits/digits.onnx')"
+          sluice run examples/digits/digits.onnx -i examples/digits/seven.npy
       - uses: actions/upload-artifact@v4
         with:
           name: sluice-${{ matrix.variant }}

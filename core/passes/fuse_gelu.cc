@@ -30,7 +30,9 @@ void Collect(const Matcher& graph, const Operation& product, int depth, Factors&
   for (size_t i = 0; i < 2; ++i) {
     const ValueId value = product.inputs[i];
     const Operation* inner = graph.SoleProducer(value);
-    if (const std::optional<double> number = graph.Number(value)) {
+    // Extreme constants might cancel here, and overflow in the graph.
+    if (const std::optional<double> number = graph.Number(value);
+        number && *number > 0.01 && *number < 100) {
       factors.coefficient *= i == 1 && product.row->name == "Div" ? 1 / *number : *number;
     } else if (depth > 0 && inner != nullptr && IsProduct(graph, *inner)) {
       Collect(graph, *inner, depth - 1, factors);

@@ -27,10 +27,13 @@ std::shared_ptr<const std::byte> WeightCache::Packed(const Tensor& weight, const
 
 std::shared_ptr<const WeightCache::Form> WeightCache::MakeForm(const Tensor& weight,
                                                                const Packing& packing, Team& team) {
-  // A weight that someone else holds may be packed for one call only, and new huge pages are slow to get.
+  // A weight that someone else holds may be packed for one call only, and new huge pages are slow
+  // to get.
   const auto found = entrusted_.find(OwnerOf(weight));
   const auto form = std::make_shared<const Form>(
-      weight, found != entrusted_.end() ? heap_.Allocate(packing.bytes) : AllocateBytes(packing.bytes), packing.bytes, packing.unpack);
+      weight,
+      found != entrusted_.end() ? heap_.Allocate(packing.bytes) : AllocateBytes(packing.bytes),
+      packing.bytes, packing.unpack);
   if (found != entrusted_.end()) found->second.Restore(team);
   packing.pack(weight, form->packed.get(), team);
   if (found == entrusted_.end()) return form;
@@ -58,6 +61,12 @@ void WeightCache::Pin(const Tensor& weight, Team& team) {
   if (found == entrusted_.end()) return;
   found->second.Restore(team);
   entrusted_.erase(found);
+}
+
+void WeightCache::PinAll(Team& team) {
+  const std::scoped_lock lock(mutex_);
+  for (const auto& [owner, entrusted] : entrusted_) entrusted.Restore(team);
+  entrusted_.clear();
 }
 
 void WeightCache::Entrusted::Restore(Team& team) const {

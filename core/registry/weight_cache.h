@@ -26,6 +26,7 @@ class WeightCache {
 
   // Makes sure that the elements of a constant can be read from now on.
   void Pin(const Tensor& weight, Team& team);
+  void PinAll(Team& team);
 
   int64_t bytes() const;
 

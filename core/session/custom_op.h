@@ -19,7 +19,7 @@
 
 namespace sluice {
 
-// A node, once the types and shapes of its inputs are known.
+// A node, once the types and shapes of its inputs are known. It may leave none out.
 struct CustomNode {
   struct Type {
     DType dtype = DType::kFloat32;

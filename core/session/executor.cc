@@ -20,6 +20,22 @@ void AppendType(std::string& key, const Tensor& tensor) {
   AppendBytes(key, tensor.shape().data(), tensor.rank());
 }
 
+// Makes the constants that a body captures its own, so that it packs them once and not in each
+// call.
+Graph WithCapturedConstants(Graph body, const Graph& outer, std::span<const ValueId> captured) {
+  const std::vector<ValueId> captures(body.inputs.end() - body.captures, body.inputs.end());
+  body.inputs.resize(body.inputs.size() - captures.size());
+  for (size_t i = 0; i < captures.size(); ++i) {
+    body.values[captures[i]].constant = outer.values[captured[i]].constant;
+    if (body.values[captures[i]].constant) {
+      --body.captures;
+    } else {
+      body.inputs.push_back(captures[i]);
+    }
+  }
+  return body;
+}
+
 }  // namespace
 
 // The tensors that pass between the stages of one run.
@@ -58,8 +74,11 @@ class Executor::Subgraphs final : public DynamicContext {
     all.reserve(body.inputs.size());
     for (const Tensor& input : inputs) all.push_back(&input);
     const int first = op_.FirstCapture(attribute);
-    for (int i = 0; i < body.captures; ++i) all.push_back(&op_.constant(first + i));
-    return parent_.subgraphs_.at(&body)->Run(all, context_);
+    for (int input = first; input < first + body.captures; ++input) {
+      if (!parent_.graph_.values[op_.node().inputs[input]].constant)
+        all.push_back(&op_.constant(input));
+    }
+    return parent_.subgraphs_.at({&op_.node(), &body})->Run(all, context_);
   }
 
  private:
@@ -86,10 +105,13 @@ Executor::Executor(Graph graph, const Environment& environment, PlanCache& cache
     }
   }
   for (const Node& node : graph_.nodes) {
+    std::span captured = std::span(node.inputs).last(node.captures);
     for (const auto& [name, attribute] : node.attributes) {
-      if (const auto* body = std::get_if<std::shared_ptr<const Graph>>(&attribute)) {
-        subgraphs_[body->get()] = std::make_unique<Executor>(**body, environment, cache, team);
-      }
+      const auto* body = std::get_if<std::shared_ptr<const Graph>>(&attribute);
+      if (body == nullptr) continue;
+      subgraphs_[{&node, body->get()}] = std::make_unique<Executor>(
+          WithCapturedConstants(**body, graph_, captured), environment, cache, team);
+      captured = captured.subspan((*body)->captures);
     }
   }
 }

@@ -53,7 +53,7 @@ class Executor {
   PlanCache& cache_;
   std::vector<Stage> stages_;
   std::vector<std::vector<ValueId>> freed_after_;  // For each stage.
-  std::map<const Graph*, std::unique_ptr<Executor>> subgraphs_;
+  std::map<std::pair<const Node*, const Graph*>, std::unique_ptr<Executor>> subgraphs_;
 };
 
 }  // namespace sluice

@@ -3,6 +3,7 @@
 #include <set>
 
 #include "config/onednn.h"
+#include "core/tensor/storage.h"
 #include "core/threading/settings.h"
 #include "kernels/builtin.h"
 
@@ -42,6 +43,23 @@ void CheckSupported(const Graph& graph, const Registry& registry) {
   if (!all.empty()) Unsupported(absl::StrJoin(all, "; "));
 }
 
+// A copy whose weights do not count as shared, so that the cache may still give back their pages.
+// Nothing may read it before WeightCache::PinAll().
+Graph DormantCopy(Graph& graph) {
+  std::vector<bool> unshared;
+  for (const Value& value : graph.values) {
+    unshared.push_back(value.constant && TensorAccess::Owner(*value.constant).use_count() == 1);
+  }
+  Graph copy = graph;
+  for (size_t i = 0; i < unshared.size(); ++i) {
+    std::optional<Tensor>& weight = graph.values[i].constant;
+    if (weight && unshared[i])
+      weight =
+          TensorAccess::Make(weight->layout(), weight->data(), std::make_shared<Tensor>(*weight));
+  }
+  return copy;
+}
+
 }  // namespace
 
 Model::Model(absl::FunctionRef<Graph()> read, const SessionOptions& options, bool fuse)
@@ -62,7 +80,7 @@ Model::Model(absl::FunctionRef<Graph()> read, const SessionOptions& options, boo
     Graph graph = read();
     CheckSupported(graph, *environment_.registry);
     signature_ = Signature(graph);
-    if (!signature_.optional().empty()) unfolded_ = graph;
+    if (!signature_.optional().empty()) unfolded_ = DormantCopy(graph);
     executor_ = MakeExecutor(std::move(graph), {}, team);
   });
   const std::optional<std::vector<Tensor>> fixed = signature_.FixedInputs();
@@ -147,8 +165,10 @@ const Executor& Model::ExecutorFor(const std::vector<std::string>& overridden,
   if (const std::scoped_lock lock(mutex_); overriding_.contains(overridden))
     return *overriding_[overridden];
   std::unique_ptr<Executor> made;
-  Compute({.one_thread = true, .limits = limits},
-          [&](Team& team) { made = MakeExecutor(unfolded_, overridden, team); });
+  Compute({.one_thread = true, .limits = limits}, [&](Team& team) {
+    environment_.weights.PinAll(team);
+    made = MakeExecutor(unfolded_, overridden, team);
+  });
   const std::scoped_lock lock(mutex_);
   return *overriding_.try_emplace(overridden, std::move(made)).first->second;
 }

@@ -1,6 +1,9 @@
 #include "kernels/onednn/primitive.h"
 
+#include <cmath>
+
 #include "absl/strings/match.h"
+#include "kernels/stock/compute/row_loops.h"
 
 namespace sluice {
 namespace {
@@ -52,11 +55,17 @@ void RequireOptimized(const dnnl::primitive_desc& descriptor) {
 std::shared_ptr<const std::byte> PackWeights(KernelBuilder& builder, int input, const Layout& plain,
                                              const Descriptor& chosen) {
   const Descriptor given = DescriptorOf(plain);
+  const auto bytes = static_cast<int64_t>(chosen.get_size());
   return builder.Packed(
       input, {.format = FormatOf(plain, chosen),
-              .bytes = static_cast<int64_t>(chosen.get_size()),
-              .pack = [&](const Tensor& weights, std::byte* packed,
-                          Team& team) { Reorder(given, weights.data(), chosen, packed, team); },
+              .bytes = bytes,
+              .pack =
+                  [&](const Tensor& weights, std::byte* packed, Team& team) {
+                    Reorder(given, weights.data(), chosen, packed, team);
+                    // It skips the padding, where the stock kernels multiply by 0.
+                    if (!AllBelow(reinterpret_cast<const float*>(packed), bytes / 4, INFINITY))
+                      Fail(absl::StatusCode::kUnimplemented, "a weight is not finite");
+                  },
               .unpack = [given, chosen](
                             const std::byte* packed, const Tensor& weights,
                             Team& team) { Reorder(chosen, packed, given, weights.data(), team); }});

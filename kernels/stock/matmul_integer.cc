@@ -57,17 +57,32 @@ Tensor PairedRows(const Tensor& b, const std::vector<int16_t>& zeros) {
   return pairs;
 }
 
+void UnpairRows(const Tensor& pairs, const std::vector<int16_t>& zeros, const Tensor& b) {
+  for (int64_t row = 0; row < b.shape()[0]; ++row) {
+    const int16_t* source = pairs.data<int16_t>() + row / 2 * 2 * b.shape()[1] + row % 2;
+    for (int64_t i = 0; i < b.shape()[1]; ++i) {
+      b.data<uint8_t>()[row * b.strides()[0] + i * b.strides()[1]] =
+          static_cast<uint8_t>(source[2 * i] + zeros[i]);
+    }
+  }
+}
+
 std::shared_ptr<const std::byte> PackPairs(KernelBuilder& builder, const Layout& pairs) {
   std::vector<int16_t> zeros = {0};
   if (builder.has(kZeroOfB)) zeros = ValuesAs<int16_t>(builder.constant(kZeroOfB));
   const Panels panels(pairs, 0);
   std::string format = absl::StrCat(panels.format(), " paired, less ");
   format.append(reinterpret_cast<const char*>(zeros.data()), zeros.size() * sizeof(int16_t));
-  return builder.Packed(
-      kB, {std::move(format), panels.bytes(), [&](const Tensor& b, std::byte* packed, Team& team) {
-             zeros.resize(pairs.shape[1], zeros[0]);
-             Packer(panels).Pack(PairedRows(b, zeros).data<std::byte>(), packed, team);
-           }});
+  zeros.resize(pairs.shape[1], int16_t{zeros[0]});
+  const auto pack = [&](const Tensor& b, std::byte* packed, Team& team) {
+    Packer(panels).Pack(PairedRows(b, zeros).data<std::byte>(), packed, team);
+  };
+  const auto unpack = [pairs, panels, zeros](const std::byte* packed, const Tensor& b, Team& team) {
+    const Tensor paired = NewTensor(pairs);
+    Unpack(panels, packed, paired, team);
+    UnpairRows(paired, zeros, b);
+  };
+  return builder.Packed(kB, {std::move(format), panels.bytes(), pack, unpack});
 }
 
 Kernel MakeDenseLayer(KernelBuilder& builder) {

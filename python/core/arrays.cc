@@ -7,7 +7,9 @@
 #include <array>
 #include <string>
 
+#include "core/eager/eager.h"
 #include "core/error/error.h"
+#include "python/core/bindings.h"
 
 namespace sluice::python {
 namespace {
@@ -63,6 +65,46 @@ bool GoesByDLPack(nb::handle object) {
   return !PyArray_Check(object.ptr()) && nb::hasattr(object, "__dlpack__");
 }
 
+// Null if it raises.
+nb::object CallMethod(nb::handle object, const char* name, const nb::dict& keywords = {}) {
+  const nb::object method = object.attr(name);
+  const nb::tuple none;
+  return nb::steal(
+      ParkingAtExit([&] { return PyObject_Call(method.ptr(), none.ptr(), keywords.ptr()); }));
+}
+
+// Asks the producer itself, and lets its refusal through. nanobind would find a way around that.
+nb::object DLPackCapsule(nb::handle object, std::string_view name) {
+  // PyTorch exports a lazily negated view without its sign.
+  if (nb::hasattr(object, "is_neg") &&
+      Checked(CallMethod(object, "is_neg").release().ptr()).is(Py_True)) {
+    throw nb::type_error(
+        absl::StrCat("'", name, "' is a negated view: call resolve_neg() on it").c_str());
+  }
+  nb::dict keywords;
+  keywords["max_version"] = nb::make_tuple(1, 0);
+  nb::object capsule = CallMethod(object, "__dlpack__", keywords);
+  if (!capsule && PyErr_ExceptionMatches(PyExc_TypeError) != 0) {  // An older producer.
+    PyErr_Clear();
+    capsule = CallMethod(object, "__dlpack__");
+  }
+  if (capsule) return capsule;
+  nb::python_error refusal;
+  nb::raise_from(refusal, PyExc_TypeError, "'%s' cannot be shared by DLPack",
+                 std::string(name).c_str());
+}
+
+// Kernels take a bool to be 0 or 1, which a view of other bytes need not be.
+Tensor WithPlainBools(Tensor tensor) {
+  if (tensor.dtype() != DType::kBool || tensor.size() == 0) return tensor;
+  const Tensor bytes =
+      OrThrow(Tensor::Wrap(tensor.data(), DType::kUint8, tensor.shape(), tensor.strides()));
+  return WithoutGil([&]() -> eager::Result {
+    return *OrThrow(eager::Max(bytes)).data<uint8_t>() <= 1 ? tensor
+                                                            : eager::Cast(bytes, DType::kBool);
+  });
+}
+
 std::optional<DType> DTypeOfNumpy(nb::handle array) {
   const Type* type = std::ranges::find(kTypes, PyArray_TYPE(AsArray(array)), &Type::numpy);
   if (type != kTypes.end()) return type->dtype;
@@ -84,18 +126,24 @@ void ImportNumpy() {
 
 Tensor BorrowedArrays::Read(nb::handle object, std::string_view name) {
   constexpr int kUsable = NPY_ARRAY_ALIGNED | NPY_ARRAY_NOTSWAPPED;
-  std::optional<Tensor> tensor =
-      GoesByDLPack(object)
-          ? FromDLPack<nb::ro>(object)
-          : FromNumpy(Checked(PyArray_CheckFromAny(object.ptr(), nullptr, 0, 0, kUsable, nullptr)));
+  if (PyArray_Check(object.ptr()) && !PyArray_CheckExact(object.ptr()) &&
+      nb::hasattr(object, "mask")) {
+    Refuse(object, name, "an array without a mask,");
+  }
+  const auto convert = [&] {
+    return PyArray_CheckFromAny(object.ptr(), nullptr, 0, 0, kUsable, nullptr);
+  };
+  std::optional<Tensor> tensor = GoesByDLPack(object)
+                                     ? FromDLPack<nb::ro>(DLPackCapsule(object, name))
+                                     : FromNumpy(Checked(ParkingAtExit(convert)));
   if (!tensor) Refuse(object, name, "an array");
-  return *std::move(tensor);
+  return WithPlainBools(*std::move(tensor));
 }
 
 Tensor BorrowedArrays::Write(nb::handle object, std::string_view name) {
   std::optional<Tensor> tensor;
   if (GoesByDLPack(object)) {
-    tensor = FromDLPack<>(object);
+    tensor = FromDLPack<>(DLPackCapsule(object, name));
   } else if (PyArray_Check(object.ptr()) && PyArray_ISBEHAVED(AsArray(object))) {
     tensor = FromNumpy(nb::borrow(object));
   }
@@ -116,9 +164,9 @@ std::optional<Tensor> BorrowedArrays::FromNumpy(nb::object object) {
 }
 
 template <class... Access>
-std::optional<Tensor> BorrowedArrays::FromDLPack(nb::handle object) {
+std::optional<Tensor> BorrowedArrays::FromDLPack(nb::handle capsule) {
   nb::ndarray<nb::device::cpu, Access...> array;
-  if (!nb::try_cast(object, array, /*convert=*/false)) return std::nullopt;
+  if (!nb::try_cast(capsule, array, /*convert=*/false)) return std::nullopt;
   const auto [code, bits, lanes] = array.dtype();
   const Type* type = std::ranges::find_if(kTypes, [&](const Type& each) {
     return each.dlpack == dtype_code{code} && 8 * SizeOf(each.dtype) == bits && lanes == 1;

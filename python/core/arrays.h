@@ -20,8 +20,8 @@ void ImportNumpy();
 // the GIL.
 class BorrowedArrays {
  public:
-  // Takes DLPack, or anything that NumPy makes an array of. It copies only
-  // elements that are unaligned or byte-swapped. `name` is for errors.
+  // Takes DLPack, or anything that NumPy makes an array of. It copies only NumPy arrays that are
+  // unaligned or byte-swapped, and bools that are not 0 or 1. `name` is for errors.
   Tensor Read(nanobind::handle object, std::string_view name);
 
   // Never copies.
@@ -31,7 +31,7 @@ class BorrowedArrays {
   // Each is empty for an array that it cannot take.
   std::optional<Tensor> FromNumpy(nanobind::object object);
   template <class... Access>
-  std::optional<Tensor> FromDLPack(nanobind::handle object);
+  std::optional<Tensor> FromDLPack(nanobind::handle capsule);
 
   std::vector<nanobind::object> numpy_;
   std::vector<nanobind::ndarray<nanobind::ro>> dlpack_;

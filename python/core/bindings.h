@@ -28,19 +28,25 @@ inline Placement PlacementNamed(std::string_view name) {
   return name == "auto" ? Placement::kAuto : Placement::kOneDnn;
 }
 
+// For a call of Python's C API that may give up the GIL. If Python is exiting, it ends a daemon
+// thread by unwinding it, which would abort the process. Leave the thread be, as Python itself does
+// from 3.14.
+template <class Call>
+auto ParkingAtExit(const Call& call) {
+  try {
+    return call();
+  } catch (...) {
+    while (true) pause();
+  }
+}
+
 // Lets other Python threads run during `call`, which returns a StatusOr. Gives its value, or
 // throws.
 template <class Call>
 auto WithoutGil(const Call& call) {
   PyThreadState* const thread = PyEval_SaveThread();
   auto result = Catching([&] { return OrThrow(call()); });
-  try {
-    PyEval_RestoreThread(thread);
-  } catch (...) {
-    // Python is exiting, and ends a daemon thread by unwinding it, which would abort the process.
-    // Leave the thread be, as Python itself does from 3.14.
-    while (true) pause();
-  }
+  ParkingAtExit([&] { PyEval_RestoreThread(thread); });
   return OrThrow(std::move(result));
 }
 

@@ -84,15 +84,16 @@ class Session:
             "flush_denormals": flush_denormals,
             "cache_bytes": cache_bytes,
         }
-        self.__setstate__((source, options))
+        self.__setstate__({"_source": source, "_options": options})
 
-    def __getstate__(self) -> tuple[ModelSource, dict[str, Any]]:
-        return self._state
+    def __getstate__(self) -> dict[str, Any]:
+        return {name: value for name, value in vars(self).items() if name != "_session"}
 
-    def __setstate__(self, state: tuple[ModelSource, dict[str, Any]]) -> None:
-        source, options = self._state = state
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        vars(self).update(state)
+        source: ModelSource = state["_source"]
         with source.as_file() as path:
-            self._session = _core.load(os.fsencode(path), **options)
+            self._session = _core.load(os.fsencode(path), **state["_options"])
         self._output_index = {spec.name: i for i, spec in enumerate(self.get_outputs())}
 
     def get_inputs(self) -> list[TensorSpec]:

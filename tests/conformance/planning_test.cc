@@ -1,5 +1,8 @@
 // Placement, memory and caches: what a plan does, beyond giving the right answer.
 
+#include <cmath>
+
+#include "core/elementwise/copy.h"
 #include "core/registry/weight_cache.h"
 #include "gmock/gmock.h"
 #include "tests/conformance/reference.h"
@@ -15,13 +18,15 @@ class Planning : public testing::Test {
 
   TestGraph DenseLayer(int64_t m, int64_t k, int64_t n) {
     TestGraph g;
-    g.Output(g.Op("MatMul", {g.Input(Random({m, k}, random_)), g.Constant(Random({k, n}, random_))}));
+    g.Output(
+        g.Op("MatMul", {g.Input(Random({m, k}, random_)), g.Constant(Random({k, n}, random_))}));
     return g;
   }
 
   TestGraph LargeConvolution() {
     TestGraph g;
-    g.Output(g.Op("Conv", {g.Input(Random({1, 256, 56, 56}, random_)), g.Constant(Random({128, 256, 1, 1}, random_))}));
+    g.Output(g.Op("Conv", {g.Input(Random({1, 256, 56, 56}, random_)),
+                           g.Constant(Random({128, 256, 1, 1}, random_))}));
     return g;
   }
 
@@ -39,7 +44,8 @@ TEST_F(Planning, AutoTakesOneDnnForLargeLayersAndNotForTinyOnes) {
 }
 
 TEST_F(Planning, AUserCanBarOneDnnFromAnOp) {
-  const Outcome outcome = LargeConvolution().Run({.placement = Placement::kOneDnn, .stock_only = {"Conv"}});
+  const Outcome outcome =
+      LargeConvolution().Run({.placement = Placement::kOneDnn, .stock_only = {"Conv"}});
   EXPECT_EQ(outcome.BackendOf("Conv"), "stock");
 }
 
@@ -47,7 +53,9 @@ TEST_F(Planning, NodesWriteStraightIntoAConcat) {
   const Tensor x = Floats({1, 2}, {-1, 2});
   TestGraph g;
   const std::string input = g.Input(x);
-  const auto join = [&](const std::vector<std::string>& parts) { return g.Op("Concat", parts, {{"axis", 1}}); };
+  const auto join = [&](const std::vector<std::string>& parts) {
+    return g.Op("Concat", parts, {{"axis", 1}});
+  };
   const std::string inner = join({g.Op("Relu", {input}), g.Op("Neg", {input})});
   const std::string shared = g.Op("Abs", {input});
   g.Output(g.Op("Neg", {join({shared, input, inner})}));
@@ -63,8 +71,12 @@ TEST_F(Planning, APackedFormStandsInForItsWeight) {
   const Tensor weight = Filled({kCount}, 7);
   const auto middle = [&] { return weight.data<float>()[kCount / 2]; };
   Packing copy = {"first", 4 * kCount,
-                  [](const Tensor& from, std::byte* to, Team&) { std::copy_n(from.data<std::byte>(), 4 * kCount, to); },
-                  [](const std::byte* from, const Tensor& to, Team&) { std::copy_n(from, 4 * kCount, to.data<std::byte>()); }};
+                  [](const Tensor& from, std::byte* to, Team&) {
+                    std::copy_n(from.data<std::byte>(), 4 * kCount, to);
+                  },
+                  [](const std::byte* from, const Tensor& to, Team&) {
+                    std::copy_n(from, 4 * kCount, to.data<std::byte>());
+                  }};
   SerialTeam team;
   WeightCache cache;
   cache.Entrust(weight);
@@ -89,10 +101,12 @@ TEST_F(Planning, WeightsSurviveEveryChangeOfKernelAndATrim) {
     const std::unique_ptr<Model> model = g.Load({.placement = placement});
     for (const int64_t side : {1, 24, 2, 12}) {
       const Feeds feeds = {{input, Random({1, 64, side, side}, random_)}};
-      EXPECT_EQ(DifferenceFromLargest(g.Load({.onednn = false})->Run(feeds)[0], model->Run(feeds)[0], 1e-5), "");
+      EXPECT_EQ(DifferenceFromLargest(g.Load({.onednn = false})->Run(feeds)[0],
+                                      model->Run(feeds)[0], 1e-5),
+                "");
       model->Trim();
       const int64_t held = model->cache_stats().packed_weight_bytes;
- EXPECT_EQ(held / BytesOf(w.layout()), 1) << held;  // One form, which may be padded.
+      EXPECT_EQ(held / BytesOf(w.layout()), 1) << held;  // One form, which may be padded.
     }
   }
 }
@@ -112,6 +126,70 @@ TEST_F(Planning, AWeightThatOneNodePacksCanStillBeReadByAnother) {
       EXPECT_THAT(Values(output), testing::Each(256));
     }
   }
+}
+
+TEST_F(Planning, AWeightThatIsAlsoAnInputIsRestoredWhenAnotherIsOverridden) {
+  Model model(
+      [] {
+        GraphBuilder builder;
+        for (const char* name : {"x", "w", "bias"}) builder.AddInput({name});
+        builder.AddConstant("w", Filled({128, 128}, 2));
+        builder.AddConstant("bias", Filled({128}, 0));
+        builder.AddNode({.op = "MatMul"}, {"x", "w"}, {"product"});
+        builder.AddNode({.op = "Add"}, {"product", "bias"}, {"y"});
+        builder.AddOutput({"y"});
+        return std::move(builder).Build();
+      },
+      {});
+  const Tensor x = Filled({1, 128}, 1);
+  EXPECT_THAT(Values(model.Run({{"x", x}})[0]), testing::Each(256));
+  model.Trim();
+  EXPECT_GT(model.cache_stats().packed_weight_bytes, 0);  // It stands in for the weight.
+  EXPECT_THAT(Values(model.Run({{"x", x}, {"bias", Filled({128}, 1)}})[0]), testing::Each(257));
+  model.Trim();
+  EXPECT_EQ(model.cache_stats().packed_weight_bytes, 0);
+  EXPECT_THAT(Values(model.Run({{"x", x}})[0]), testing::Each(256));
+}
+
+TEST_F(Planning, ABodyPacksTheWeightsThatItCaptures) {
+  TestGraph g;
+  const std::string x = g.Input(Filled({1, 8}, 1));
+  const std::string w = g.Constant(Filled({8, 8}, 2));
+  const auto branch = [&](const std::string& op) {
+    GraphBuilder body;
+    body.AddNode({.op = op}, {x, w}, {"y"});
+    body.AddOutput({"y"});
+    return std::make_shared<const Graph>(std::move(body).BuildSubgraph());
+  };
+  g.Output(g.Op("If", {g.Input(Tensor::Scalar(true))},
+                {{"else_branch", branch("Add")}, {"then_branch", branch("MatMul")}}));
+  const std::unique_ptr<Model> model = g.Load();
+  EXPECT_THAT(Values(model->Run(g.feeds())[0]), testing::Each(16));
+  EXPECT_GT(model->cache_stats().packed_weight_bytes, 0);
+}
+
+TEST_F(Planning, QuantisedWeightsAreRestoredForAnotherZeroPoint) {
+  const auto bytes = [](const Shape& shape, float value) {
+    return AsContiguous(Filled(shape, value), DType::kInt8);
+  };
+  TestGraph g;
+  const std::string x = g.Input(bytes({1, 129}, 1));
+  const std::string w = g.Constant(bytes({129, 200}, -100));
+  for (const float zero : {100.0F, -3.0F})
+    g.Output(g.Op("MatMulInteger", {x, w, "", g.Constant(bytes({}, zero))}));
+  const Outcome outcome = g.Run();
+  EXPECT_THAT(Values(outcome.outputs[0]), testing::Each(129 * -200));
+  EXPECT_THAT(Values(outcome.outputs[1]), testing::Each(129 * -97));
+}
+
+TEST_F(Planning, AnInfiniteWeightMeetsThePaddingOnBothSidesOfTheSwitch) {
+  const Tensor w = Filled({8, 8, 3, 3}, 1);
+  w.data<float>()[0] = INFINITY;
+  TestGraph g;
+  g.Output(g.Op("Conv", {g.Input(Filled({1, 8, 4, 4}, 1)), g.Constant(w)}, {{"pads", Ints(4, 1)}}));
+  const std::vector<double> values = Values(g.Run().outputs[0]);
+  EXPECT_TRUE(std::isnan(values[0]));
+  EXPECT_EQ(values[5], INFINITY);
 }
 
 }  // namespace

@@ -112,3 +112,26 @@ def test_inputs_are_let_go_and_outputs_kept():
     assert sys.getrefcount(x) == references
     through_a_model(-x)  # Would take y's memory, if that had been freed.
     np.testing.assert_array_equal(y, x[10:])
+
+
+def test_any_byte_but_zero_is_true():
+    flags = np.array([0, 2, 255, 1], np.uint8).view(bool)
+    assert eager.not_(flags).tolist() == [True, False, False, False]
+
+
+def test_what_would_be_misread_is_refused():
+    class Negated(OnlyDLPack):
+        def is_neg(self):
+            return True
+
+    class Unwilling:
+        def __dlpack__(self, **_):
+            raise BufferError("it requires a gradient")
+
+    with pytest.raises(TypeError, match="'x' is a negated view"):
+        through_a_model(Negated(np.ones(1, np.float32)))
+    with pytest.raises(TypeError, match="without a mask"):
+        through_a_model(np.ma.array([1, 2], np.float32, mask=[0, 1]))
+    with pytest.raises(TypeError, match="'x' cannot be shared") as raised:
+        through_a_model(Unwilling())
+    assert "gradient" in str(raised.value.__cause__)

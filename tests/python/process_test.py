@@ -75,3 +75,20 @@ def run_forever():
 threading.Thread(target=run_forever, daemon=True).start()
 running.wait()"""
     assert python("-c", script).stderr == ""
+
+
+def test_python_can_exit_while_an_array_is_exported(python):
+    script = """
+import threading, time, numpy, sluice.eager
+running = threading.Event()
+class Slow:
+    def __dlpack__(self, **options):
+        running.set()
+        time.sleep(0.001)
+        return numpy.ones(1).__dlpack__(**options)
+def run_forever():
+    while True:
+        sluice.eager.neg(Slow())
+threading.Thread(target=run_forever, daemon=True).start()
+running.wait()"""
+    assert python("-c", script).stderr == ""

@@ -8,15 +8,12 @@
 #include "kernels/stock/compute/gemm_block.h"
 
 namespace sluice {
-namespace {
 
 void Unpack(const Panels& panels, const std::byte* packed, const Tensor& b, Team& team) {
   for (const Panels::Part& part : panels.Parts()) {
     CopyInto(ViewOf(Borrow({b.dtype()}, packed), part.packed), ViewOf(b, part.plain), team);
   }
 }
-
-}  // namespace
 
 Panels::Panels(const Layout& b, size_t matrix_axes)
     : panel_axis_(matrix_axes), columns_(b.shape.back()), source_(b) {

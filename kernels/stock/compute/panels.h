@@ -62,6 +62,9 @@ class Packer {
   std::vector<Copy> copies_;
 };
 
+// The reverse, for a rare path.
+void Unpack(const Panels& panels, const std::byte* packed, const Tensor& b, Team& team);
+
 // A kernel's input in packed form: made once if it is a constant, or else in each run's scratch.
 class PackedInput {
  public:
