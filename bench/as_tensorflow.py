@@ -20,7 +20,9 @@ def _conv(
     if group == 1:
         y = tf.nn.conv2d(x, w.transpose(2, 3, 1, 0), strides, _padded(pads))
     else:
-        y = tf.nn.depthwise_conv2d(x, w.transpose(2, 3, 0, 1), [1, *strides, 1], _padded(pads))
+        # As Keras writes it. With oneDNN on, TensorFlow 2.22 aborts on explicit padding here.
+        x, padding = (x, "SAME") if strides == [1, 1] else (tf.pad(x, _padded(pads)), "VALID")
+        y = tf.nn.depthwise_conv2d(x, w.transpose(2, 3, 0, 1), [1, *strides, 1], padding)
     return tf.nn.bias_add(y, b)
 
 
@@ -65,11 +67,19 @@ _OPS: dict[str, Callable[..., Any]] = {
 }
 
 
+def _folded(node: Any, known: dict[str, Any], model: Any) -> Any:
+    untyped = onnx.helper.make_empty_tensor_value_info
+    inputs, outputs = [untyped(name) for name in known], [untyped(node.output[0])]
+    graph = onnx.helper.make_graph([node], "fold", inputs, outputs)
+    alone = onnx.helper.make_model(graph, opset_imports=model.opset_import)
+    results: Any = ReferenceEvaluator(alone).run(None, known)
+    return results[0]
+
+
 def bind(path: str, threads: int, feeds: dict[str, Any]) -> Callable[[], Any]:
     tf.config.threading.set_intra_op_parallelism_threads(threads)
     tf.config.threading.set_inter_op_parallelism_threads(1)
     model = onnx.load(path)
-    opsets = {opset.domain: opset.version for opset in model.opset_import}
 
     def forward(*inputs: Any) -> Any:
         values = {c.name: onnx.numpy_helper.to_array(c) for c in model.graph.initializer}
@@ -80,8 +90,7 @@ def bind(path: str, threads: int, feeds: dict[str, Any]) -> Callable[[], Any]:
                 attributes = {a.name: onnx.helper.get_attribute_value(a) for a in node.attribute}
                 result = _OPS[node.op_type](*operands, **attributes)
             else:
-                known = dict(zip(node.input, operands, strict=True))
-                result = ReferenceEvaluator(node, opsets=opsets).run(None, known)[0]
+                result = _folded(node, dict(zip(node.input, operands, strict=True)), model)
             values[node.output[0]] = result
         return values[model.graph.output[0].name]
 

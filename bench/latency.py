@@ -71,7 +71,7 @@ def tables(results: Results) -> dict[str, list[list[object]]]:
         ["model", "threads", "on over off", "off over ONNX Runtime", "share in oneDNN",
          "forced: share; time over `auto`", "TensorFlow: on over off"]
     ]  # fmt: skip
-    
+
     for (case, threads), of in results.items():
         ms = {name: figures["ms"] for name, figures in of.items()}
         ours = [f"{ms[name]:.3g} ms (**{speedup(of, name):.2f}×**)" for name in OURS]  # noqa: RUF001
@@ -103,7 +103,10 @@ def loading(case: str) -> list[object]:
         return {"ms": figures["load_ms"] + figures["first_ms"], "mb": figures["peak_mb"]}
 
     found = interleave({name: partial(start, name) for name in [OURS[1], PEERS[0]]}, 7)
-    return [case, *(f"{figures['ms']:.0f} ms, {figures['mb']:.0f} MB" for figures in found.values())]
+    return [
+        case,
+        *(f"{figures['ms']:.0f} ms, {figures['mb']:.0f} MB" for figures in found.values()),
+    ]
 
 
 def plot(results: Results) -> None:
@@ -137,7 +140,7 @@ def main() -> None:
     }
     for name, rows in tables(results).items():
         publish(name, rows, to_docs=len(sys.argv) == 1)
-    loads = [["model", "Sluice", PEERS[0]], *map(loading, cases)]
+    loads: list[list[object]] = [["model", "Sluice", PEERS[0]], *map(loading, cases)]
     publish("loading", loads, to_docs=len(sys.argv) == 1)
     if len(sys.argv) == 1:
         plot(results)

@@ -13,7 +13,8 @@ cc_library(
     hdrs = ["eager.h"],
     implementation_deps = [
         "//core/reduction",
-        "//core/session:model", "//kernels/geometry",
+        "//core/session:model",
+        "//kernels/geometry",
     ],
     visibility = ["//visibility:public"],
     deps = [

@@ -50,7 +50,8 @@ Result Softmax(const Tensor& x, int64_t axis, const KernelOptions& options) {
 
 Result Conv(const Tensor& x, const Tensor& weights, const std::optional<Tensor>& bias,
             const ConvParameters& parameters, const KernelOptions& options) {
-  Node node = {.op = "Conv", .attributes = {{"group", parameters.groups}, {std::string(kRunsOnce), 1}}};
+  Node node = {.op = "Conv",
+               .attributes = {{"group", parameters.groups}, {std::string(kRunsOnce), 1}}};
   if (!parameters.strides.empty()) node.attributes.emplace_back("strides", parameters.strides);
   if (!parameters.pads.empty()) node.attributes.emplace_back("pads", parameters.pads);
   if (!parameters.dilations.empty())

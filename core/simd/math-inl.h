@@ -79,8 +79,11 @@ template <class V>
 HWY_INLINE V ExpOfNonPositive(V x) {
   const hn::DFromV<V> d;
   const V floor = Splat(x, -88);
-  const auto [shifted, power] = SplitExp(HWY_ARCH_X86 ? hn::Max(floor, x) : MaxOrNan(floor, x), 127);
-  return hn::Mul(power, hn::BitCast(d, hn::ShiftLeft<23>(hn::BitCast(hn::RebindToSigned<decltype(d)>(), shifted))));
+  const auto [shifted, power] =
+      SplitExp(HWY_ARCH_X86 ? hn::Max(floor, x) : MaxOrNan(floor, x), 127);
+  return hn::Mul(
+      power,
+      hn::BitCast(d, hn::ShiftLeft<23>(hn::BitCast(hn::RebindToSigned<decltype(d)>(), shifted))));
 }
 
 template <class V>

@@ -3,7 +3,10 @@ load("@sluice//config:onednn.bzl", "if_mkl", "onednn_library", "onednn_test")
 
 cc_library(
     name = "swish",
-    srcs = ["swish.cc"] + if_mkl([], ["swish_no_onednn.cc"]),
+    srcs = ["swish.cc"] + if_mkl(
+        [],
+        ["swish_no_onednn.cc"],
+    ),
     hdrs = ["swish.h"],
     implementation_deps = if_mkl([":swish_onednn"]),
     deps = ["@sluice//core/session"],

@@ -11,7 +11,8 @@ absl::StatusOr<std::vector<CustomNode::Type>> Infer(const CustomNode& node) {
   if (node.inputs.size() != 1 || node.inputs[0].dtype != sluice::DType::kFloat32) {
     return absl::InvalidArgumentError("expected one input, of float32");
   }
-  if (node.attributes.contains("beta") && !std::holds_alternative<float>(node.attributes.at("beta"))) {
+  if (node.attributes.contains("beta") &&
+      !std::holds_alternative<float>(node.attributes.at("beta"))) {
     return absl::InvalidArgumentError("expected beta to be a float");
   }
   return node.inputs;
@@ -31,7 +32,11 @@ absl::StatusOr<sluice::CustomKernel> MakeStock(const CustomNode& node, sluice::T
 }  // namespace
 
 sluice::CustomOp SwishOp() {
-  return {.domain = "com.example", .name = "Swish", .infer = Infer, .stock = MakeStock, .onednn = OneDnnSwish()};
+  return {.domain = "com.example",
+          .name = "Swish",
+          .infer = Infer,
+          .stock = MakeStock,
+          .onednn = OneDnnSwish()};
 }
 
 }  // namespace app

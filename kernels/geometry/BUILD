@@ -11,7 +11,8 @@ cc_library(
         "window.h",
     ],
     visibility = [
-        "//core/eager:__pkg__", "//core/passes:__pkg__",
+        "//core/eager:__pkg__",
+        "//core/passes:__pkg__",
         "//kernels:__subpackages__",
     ],
     deps = ["//core/registry"],

@@ -31,6 +31,8 @@ cc_library(
 onednn_library(
     name = "onednn",
     srcs = [
+        "fused_product.cc",
+        "fused_product.h",
         "guarded.cc",
         "kernels.h",
         "primitive.cc",

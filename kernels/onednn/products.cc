@@ -1,13 +1,11 @@
-// Convolution and matmul: primitives with weights, a bias and post-ops.
+// Convolution and matmul: what each is expected to cost, and how oneDNN is asked for it.
 
 #include <algorithm>
-#include <cmath>
 
 #include "core/elementwise/map.h"
-#include "kernels/geometry/epilogue.h"
 #include "kernels/geometry/matmul.h"
 #include "kernels/geometry/window.h"
-#include "kernels/onednn/invalid_flag.h"
+#include "kernels/onednn/fused_product.h"
 #include "kernels/onednn/kernels.h"
 #include "kernels/onednn/primitive.h"
 #include "kernels/onednn/window.h"
@@ -16,127 +14,9 @@
 namespace sluice {
 namespace {
 
-// Emulators such as Valgrind do not keep the flag.
-bool NanRaisesInvalidFlag() {
-  TakeInvalidFlag();
-  float value = NAN;
-  asm volatile("maxss %0, %0" : "+x"(value));
-  return TakeInvalidFlag();
-}
-
-absl::Status CheckProduct(const Task& task) {
-  if (task.clamp() && !NanRaisesInvalidFlag()) {
-    return absl::UnimplementedError("this CPU would not tell when it drops a NaN");
-  }
-  return CheckOperands(task);
-}
-
 bool HasPlainStrides(const Layout& layout) {
   return std::ranges::all_of(layout.strides, [](int64_t stride) { return stride > 0; }) &&
          !MayOverlapItself(layout);
-}
-
-// How the operands of one product lie, in the ranks that oneDNN wants.
-struct Operands {
-  Layout source;
-  Layout weights;
-  bool packs_weights = false;
-  Shape bias;
-  Layout target;
-};
-
-struct Descriptors {
-  Descriptor source;
-  Descriptor weights;
-  Descriptor bias;
-  Descriptor target;
-  dnnl::primitive_attr attributes;
-};
-
-using DescribeProduct = std::function<dnnl::primitive_desc(const Descriptors&)>;
-
-// oneDNN's clamp replaces a NaN with a number. The fast primitive has the clamp and watches for
-// that; the exact one lacks it, and our own clamp follows.
-class FusedProduct {
- public:
-  FusedProduct(KernelBuilder& builder, const Operands& operands, DescribeProduct describe)
-      : describe_(std::move(describe)),
-        clamp_(builder.clamp()),
-        has_residual_(builder.has(Epilogue::kResidual)) {
-    if (!DemandEpilogueInputs(builder) && has_residual_)
-      copy_residual_.emplace(builder.output(), builder.output());
-    descriptors_ = {
-        DescriptorOf(operands.source),
-        operands.packs_weights ? AnyLayout(operands.weights.shape) : DescriptorOf(operands.weights),
-        builder.has(Epilogue::kBias) ? DescriptorOf(Contiguous(DType::kFloat32, operands.bias))
-                                     : Descriptor(),
-        DescriptorOf(operands.target)};
-
-    const OneDnnThreads threads(builder.team());
-    const dnnl::primitive_desc fast = Describe(clamp_);
-    RequireOptimized(fast);
-    descriptors_.weights = fast.weights_desc();
-    fast_ = std::make_unique<Primitive>(builder, fast, Arguments());
-    if (operands.packs_weights)
-      weights_ = PackWeights(builder, 1, operands.weights, descriptors_.weights);
-    if (clamp_) {
-      const Layout bound = Broadcast({DType::kFloat32}, builder.output().shape);
-      exact_clamp_.emplace(FormulaOf("Clip", std::vector(3, DType::kFloat32)),
-                           std::array{builder.output(), builder.output(), bound, bound});
-    }
-  }
-
-  void Run(const Call& call) const {
-    if (copy_residual_)
-      copy_residual_->Run(call.inputs[Epilogue::kResidual], call.outputs[0], call.team);
-    const std::array<const void*, 4> data = {call.inputs[0],
-                                             weights_ ? weights_.get() : call.inputs[1],
-                                             call.input(Epilogue::kBias), call.outputs[0]};
-    const OneDnnThreads threads(call.team);
-    if (clamp_ && exact_clamp_ && call.exact) {
-      ExecuteOnce(threads, Describe(std::nullopt), Arguments(), data);
-      exact_clamp_->Run(std::array<const void*, 3>{call.outputs[0], &clamp_->low, &clamp_->high},
-                        call.outputs[0], call.team);
-      return;
-    }
-    fast_->Execute(threads, call, data);
-    if (clamp_ && threads.SawInvalidOperation()) throw NeedsExactRun();
-  }
-
- private:
-  dnnl::primitive_desc Describe(const std::optional<Clamp>& clamp) const {
-    dnnl::post_ops post_ops;
-    if (has_residual_) post_ops.append_sum();
-    if (clamp && clamp->low == 0 && std::isinf(clamp->high)) {
-      post_ops.append_eltwise(dnnl::algorithm::eltwise_relu, 0, 0);
-    } else if (clamp) {
-      post_ops.append_eltwise(dnnl::algorithm::eltwise_clip, clamp->low, clamp->high);
-    }
-    Descriptors descriptors = descriptors_;
-    descriptors.attributes = PrimitiveAttributes(post_ops);
-    return describe_(descriptors);
-  }
-
-  std::vector<Argument> Arguments() const {
-    return {{DNNL_ARG_SRC, descriptors_.source},
-            {DNNL_ARG_WEIGHTS, descriptors_.weights},
-            {DNNL_ARG_BIAS, descriptors_.bias},
-            {DNNL_ARG_DST, descriptors_.target}};
-  }
-
-  DescribeProduct describe_;
-  std::optional<Clamp> clamp_;
-  bool has_residual_;
-  Descriptors descriptors_;
-  std::unique_ptr<Primitive> fast_;
-  std::shared_ptr<const std::byte> weights_;
-  std::optional<Map> copy_residual_;  // The sum post-op adds to what the output already holds.
-  std::optional<Map> exact_clamp_;
-};
-
-Kernel MakeProduct(KernelBuilder& builder, const Operands& operands, DescribeProduct describe) {
-  return [product = std::make_shared<const FusedProduct>(builder, operands, std::move(describe))](
-             const Call& call) { product->Run(call); };
 }
 
 // Fitted beside the stock kernels; docs/performance.md has the method.
@@ -157,8 +37,8 @@ Cost CostOfConvolution(const Task& task) {
     return {.cycles = task.analysis().flops / 2 / kDepthwiseTapsPerCycle};
   const std::vector<WindowAxis>& axes = task.parameters<Convolution>().window.axes;
   const bool best = task.shape(0)[1] >= 8 && std::ranges::all_of(axes, [&](const WindowAxis& axis) {
-    return axis.kernel == 1 || (axis.dilation == 1 && axes.size() > 1);
-  });
+                      return axis.kernel == 1 || (axis.dilation == 1 && axes.size() > 1);
+                    });
   return CostOfProduct(task, best ? kBestCycles : kOtherCycles);
 }
 

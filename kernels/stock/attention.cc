@@ -46,7 +46,8 @@ struct ScaleAndMask {
   std::optional<int> mask;  // Among the operands.
 };
 
-std::optional<ScaleAndMask> AsScaleAndMask(const Formula& formula, const Op& op, std::span<const Layout> operands) {
+std::optional<ScaleAndMask> AsScaleAndMask(const Formula& formula, const Op& op,
+                                           std::span<const Layout> operands) {
   ScaleAndMask result;
   int scores = 0;
   for (int index = formula.inputs(); index < std::ssize(formula.terms()); scores = index++) {
@@ -55,13 +56,16 @@ std::optional<ScaleAndMask> AsScaleAndMask(const Formula& formula, const Op& op,
     const std::string_view name = term.function->name;
     const size_t side = name != "Div" && term.arguments[1] == scores ? 1 : 0;
     const int other = term.arguments[1 - side];
-    if (term.arguments[side] != scores || other == 0 || other >= formula.inputs()) return std::nullopt;
+    if (term.arguments[side] != scores || other == 0 || other >= formula.inputs())
+      return std::nullopt;
 
     const int input = Attention::kFirstExtra + other - 1;
     if (name == "Add" && operands[input].strides.back() == 1) {
       result.mask = input;
-    } else if ((name == "Mul" || name == "Div") && scores == 0 && op.operand(input).constant && op.size(input) == 1) {
-      result.scale = static_cast<float>(name == "Mul" ? op.NumberOf(input) : 1 / op.NumberOf(input));
+    } else if ((name == "Mul" || name == "Div") && scores == 0 && op.operand(input).constant &&
+               op.size(input) == 1) {
+      result.scale =
+          static_cast<float>(name == "Mul" ? op.NumberOf(input) : 1 / op.NumberOf(input));
       if (!std::isnormal(result.scale)) return std::nullopt;
     } else {
       return std::nullopt;
@@ -117,8 +121,8 @@ class AttentionKernel {
         key_packer_(key_panels_),
         value_packer_(value_panels_),
         simple_(AsScaleAndMask(attention.before, builder, operands)),
- before_(simple_ ? Formula({DType::kFloat32}) : attention.before, operands, Attention::kFirstExtra, {rows_, sizes_.n},
-                (sizes_.m - 1) % rows_ + 1),
+        before_(simple_ ? Formula({DType::kFloat32}) : attention.before, operands,
+                Attention::kFirstExtra, {rows_, sizes_.n}, (sizes_.m - 1) % rows_ + 1),
         after_(attention.after, operands, Attention::kFirstExtra + attention.before.inputs() - 1,
                {rows_, sizes_.n}, (sizes_.m - 1) % rows_ + 1),
         seat_bytes_(RoundUp(key_panels_.bytes() + value_panels_.bytes() + rows_ * sizes_.n * 4,
@@ -163,11 +167,11 @@ class AttentionKernel {
       const auto input = [&](int index) { return call.input(index) + offset(index); };
 
       MultiplyRows(loops_, input(Attention::kQueries), row_steps_[Attention::kQueries], rows,
-               {.depth = sizes_.k,
-                .panels = keys,
-                .columns = sizes_.n,
-                .c = scores,
-                .c_step = sizes_.n});
+                   {.depth = sizes_.k,
+                    .panels = keys,
+                    .columns = sizes_.n,
+                    .c = scores,
+                    .c_step = sizes_.n});
       auto* weights = reinterpret_cast<float*>(scores);
       Logits logits = {.values = weights};
       if (const std::optional<ScaleAndMask>& simple = simple_) {
@@ -179,11 +183,11 @@ class AttentionKernel {
       ScaledSoftmaxRows(logits, weights, rows, sizes_.n);
       after_.Run(weights, rows, input);
       MultiplyRows(loops_, scores, sizes_.n * 4, rows,
-               {.depth = sizes_.n,
-                .panels = values,
-                .columns = width_,
-                .c = call.output() + offset(row_steps_.size() - 1),
-                .c_step = row_steps_.back() / 4});
+                   {.depth = sizes_.n,
+                    .panels = values,
+                    .columns = width_,
+                    .c = call.output() + offset(row_steps_.size() - 1),
+                    .c_step = row_steps_.back() / 4});
     }
   }
 
@@ -196,7 +200,7 @@ class AttentionKernel {
   Packer key_packer_;
   Packer value_packer_;
   std::optional<ScaleAndMask> simple_;
- ScoreMap before_;
+  ScoreMap before_;
   ScoreMap after_;
   int64_t seat_bytes_;
   int64_t scratch_;

@@ -17,8 +17,12 @@ onednn_test(
     name = "graphs_test",
     srcs = [
         "cases_test.cc",
-        "custom_ops_test.cc", "fast_products_test.cc", "planning_test.cc", "products_test.cc", "reference.h",
+        "custom_ops_test.cc",
+        "fast_products_test.cc",
+        "planning_test.cc",
+        "products_test.cc",
         "random_graphs_test.cc",
+        "reference.h",
     ],
     deps = ["//tests/support"],
 )

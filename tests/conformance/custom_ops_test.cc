@@ -10,20 +10,28 @@ using testing::ElementsAre;
 using testing::HasSubstr;
 
 absl::StatusOr<CustomKernel> MakeScale(const CustomNode& node, Team& /*team*/) {
-  return [count = Product(node.inputs[0].shape), factor = std::get<float>(node.attributes.at("factor"))](const CustomCall& call) {
+  return [count = Product(node.inputs[0].shape),
+          factor = std::get<float>(node.attributes.at("factor"))](const CustomCall& call) {
     if (factor == 0) return absl::InvalidArgumentError("the factor is 0");
-    for (int64_t i = 0; i < count; ++i) static_cast<float*>(call.outputs[0])[i] = factor * static_cast<const float*>(call.inputs[0])[i];
+    for (int64_t i = 0; i < count; ++i)
+      static_cast<float*>(call.outputs[0])[i] =
+          factor * static_cast<const float*>(call.inputs[0])[i];
     return absl::OkStatus();
   };
 }
 
 CustomOp Scale() {
-  return {.domain = "test", .name = "Scale", .infer = [](const CustomNode& node) { return node.inputs; }, .stock = MakeScale, .onednn = MakeScale};
+  return {.domain = "test",
+          .name = "Scale",
+          .infer = [](const CustomNode& node) { return node.inputs; },
+          .stock = MakeScale,
+          .onednn = MakeScale};
 }
 
 Outcome RunScale(std::vector<CustomOp> ops, float factor = 2) {
   TestGraph g;
-  g.Output(g.Op("test.Scale", {g.Op("Transpose", {g.Input(Floats({2, 2}, {1, 2, 3, 4}))})}, {{"factor", factor}}));
+  g.Output(g.Op("test.Scale", {g.Op("Transpose", {g.Input(Floats({2, 2}, {1, 2, 3, 4}))})},
+                {{"factor", factor}}));
   return g.Run({.custom_ops = std::move(ops)});
 }
 

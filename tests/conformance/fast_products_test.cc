@@ -13,7 +13,9 @@ namespace {
 Tensor Convolved(const Tensor& x, const Tensor& w, const Ints& pads, int64_t stride) {
   const Shape& in = x.shape();
   const auto [outputs, inputs, kernel] = std::array{w.shape()[0], w.shape()[1], w.shape()[2]};
-  const auto size = [&](int axis) { return (in[axis + 2] + pads[axis] + pads[axis + 2] - kernel) / stride + 1; };
+  const auto size = [&](int axis) {
+    return (in[axis + 2] + pads[axis] + pads[axis + 2] - kernel) / stride + 1;
+  };
   const std::vector<double> image = Values(x);
   const std::vector<double> weights = Values(w);
   return Tabulate({in[0], outputs, size(0), size(1)}, [&](const Ints& at) {
@@ -36,16 +38,21 @@ class FastProducts : public testing::Test {
  protected:
   void SetUp() override { ForceParallelLoops(); }
 
-  Ints Pads(int64_t most) { return {Draw(random_, 0, most), Draw(random_, 0, most), Draw(random_, 0, most), Draw(random_, 0, most)}; }
+  Ints Pads(int64_t most) {
+    return {Draw(random_, 0, most), Draw(random_, 0, most), Draw(random_, 0, most),
+            Draw(random_, 0, most)};
+  }
 
   // Scaled so that sums stay near 1.
   Tensor Weights(const Shape& shape) {
     Tensor weights = Random(shape, random_);
-    for (float& value : weights.values<float>()) value /= std::sqrt(static_cast<float>(Product(shape, 1, 4)));
+    for (float& value : weights.values<float>())
+      value /= std::sqrt(static_cast<float>(Product(shape, 1, 4)));
     return weights;
   }
 
-  static void Check(const TestGraph& g, const Tensor& expected, std::string_view kernel, SessionOptions options = {}) {
+  static void Check(const TestGraph& g, const Tensor& expected, std::string_view kernel,
+                    SessionOptions options = {}) {
     ForEachIsa([&] {
       for (const int threads : {1, 3}) {
         options.threads = threads;
@@ -61,12 +68,15 @@ class FastProducts : public testing::Test {
 
 TEST_F(FastProducts, WinogradKeepsNanAndInfinityWhereTheyBelong) {
   for (const float odd : {1.0F, 1.0F, 1.0F, 1.0F, NAN, INFINITY, -INFINITY}) {
-    const Tensor x = Scrambled({Draw(random_, 1, 2), 32, Draw(random_, 13, 22), Draw(random_, 13, 22)}, random_);
+    const Tensor x =
+        Scrambled({Draw(random_, 1, 2), 32, Draw(random_, 13, 22), Draw(random_, 13, 22)}, random_);
     x.data<float>()[Draw(random_, 0, x.size() - 1)] = odd;
     const Tensor w = Weights({16 * Draw(random_, 2, 3), 32, 3, 3});
     const Ints pads = Pads(2);
     TestGraph g;
-    const Tensor expected = WithEpilogue(random_, g, g.Op("Conv", {g.Input(x), g.Constant(w)}, {{"pads", pads}}), Convolved(x, w, pads, 1));
+    const Tensor expected =
+        WithEpilogue(random_, g, g.Op("Conv", {g.Input(x), g.Constant(w)}, {{"pads", pads}}),
+                     Convolved(x, w, pads, 1));
     Check(g, expected, "Winograd convolution");
   }
 }
@@ -74,12 +84,14 @@ TEST_F(FastProducts, WinogradKeepsNanAndInfinityWhereTheyBelong) {
 TEST_F(FastProducts, Depthwise3x3) {
   for (int index = 0; index < 40; ++index) {
     const int64_t channels = 16 * Draw(random_, 1, 2);
-    const Tensor x = Scrambled({Draw(random_, 1, 2), channels, Draw(random_, 3, 6), Draw(random_, 3, 14)}, random_);
+    const Tensor x = Scrambled(
+        {Draw(random_, 1, 2), channels, Draw(random_, 3, 6), Draw(random_, 3, 14)}, random_);
     const Tensor w = Weights({channels, 1, 3, 3});
     const Ints pads = Pads(1);
     const int64_t stride = Draw(random_, 1, 2);
     TestGraph g;
-    g.Output(g.Op("Conv", {g.Input(x), g.Constant(w)}, {{"pads", pads}, {"strides", Ints(2, stride)}, {"group", channels}}));
+    g.Output(g.Op("Conv", {g.Input(x), g.Constant(w)},
+                  {{"pads", pads}, {"strides", Ints(2, stride)}, {"group", channels}}));
     Check(g, Convolved(x, w, pads, stride), "depthwise convolution");
   }
 }
@@ -88,14 +100,16 @@ TEST_F(FastProducts, Bottleneck) {
   for (int index = 0; index < 4; ++index) {
     const bool widens = index % 2 == 0;
     const int64_t stride = index / 2 + 1;
-    const Tensor x = Scrambled({2, widens ? 5 : 48, Draw(random_, 14, 16), Draw(random_, 50, 53)}, random_);
+    const Tensor x =
+        Scrambled({2, widens ? 5 : 48, Draw(random_, 14, 16), Draw(random_, 50, 53)}, random_);
     x.data<float>()[Draw(random_, 0, x.size() - 1)] = index < 2 ? NAN : INFINITY;
     TestGraph g;
     std::string value = g.Input(x);
     Tensor expected = x;
     const auto conv = [&](const Shape& shape, const Ints& pads, int64_t step, int64_t groups) {
       const Tensor w = Weights(shape);
-      value = g.Op("Conv", {value, g.Constant(w)}, {{"pads", pads}, {"strides", Ints(2, step)}, {"group", groups}});
+      value = g.Op("Conv", {value, g.Constant(w)},
+                   {{"pads", pads}, {"strides", Ints(2, step)}, {"group", groups}});
       expected = Convolved(expected, w, pads, step);
     };
     if (widens) conv({48, 5, 1, 1}, Ints(4), 1, 1);
@@ -108,20 +122,22 @@ TEST_F(FastProducts, Bottleneck) {
 
 TEST_F(FastProducts, Attention) {
   for (int index = 0; index < 12; ++index) {
-    const auto [queries, keys, depth, width] =
-        std::array{Draw(random_, 1, 110), Draw(random_, 1, 40), Draw(random_, 1, 9), Draw(random_, 1, 20)};
+    const auto [queries, keys, depth, width] = std::array{
+        Draw(random_, 1, 110), Draw(random_, 1, 40), Draw(random_, 1, 9), Draw(random_, 1, 20)};
     const Tensor q = Scrambled({2, 2, queries, depth}, random_);
     const Tensor k = Scrambled({Draw(random_, 1, 2), depth, keys}, random_);
     const Tensor v = Scrambled({2, Draw(random_, 1, 2), keys, width}, random_);
     const Tensor mask = Scrambled({2, 1, index % 2 == 0 ? 1 : queries, keys}, random_);
     mask.data<float>()[Draw(random_, 0, mask.size() - 1)] = index % 3 == 0 ? NAN : -INFINITY;
     TestGraph g;
-    const std::string scores = g.Op("Div", {g.Op("MatMul", {g.Input(q), g.Input(k)}), g.Constant(Filled({}, 3))});
+    const std::string scores =
+        g.Op("Div", {g.Op("MatMul", {g.Input(q), g.Input(k)}), g.Constant(Filled({}, 3))});
     g.Output(g.Op("MatMul", {g.Op("Softmax", {g.Op("Add", {scores, g.Input(mask)})}), g.Input(v)}));
 
     const Tensor powers = Tabulate({2, 2, queries, keys}, [&](const Ints& at) {
       double score = 0;
-      for (int64_t i = 0; i < depth; ++i) score += At(q, {at[0], at[1], at[2], i}) * At(k, {at[1], i, at[3]});
+      for (int64_t i = 0; i < depth; ++i)
+        score += At(q, {at[0], at[1], at[2], i}) * At(k, {at[1], i, at[3]});
       return std::exp(score / 3 + At(mask, at));
     });
     const Tensor expected = Tabulate({2, 2, queries, width}, [&](const Ints& at) {
@@ -140,22 +156,28 @@ TEST_F(FastProducts, Attention) {
 
 TEST_F(FastProducts, MatMulIntegerIsExactOverTheWholeRangeOfBytes) {
   for (int index = 0; index < 12; ++index) {
-    const auto [m, k, n] = std::array{Draw(random_, 1, 20), Draw(random_, 1, 41), Draw(random_, 1, 50)};
+    const auto [m, k, n] =
+        std::array{Draw(random_, 1, 20), Draw(random_, 1, 41), Draw(random_, 1, 50)};
     const auto bytes = [&](const Shape& shape, DType dtype) {
       const int64_t least = dtype == DType::kInt8 ? -128 : 0;
-      return Tabulate(shape, [&](const Ints&) { return least + std::clamp<int64_t>(Draw(random_, -200, 455), 0, 255); });
+      return Tabulate(shape, [&](const Ints&) {
+        return least + std::clamp<int64_t>(Draw(random_, -200, 455), 0, 255);
+      });
     };
     const DType left = index % 2 == 0 ? DType::kUint8 : DType::kInt8;
     const DType right = index % 4 < 2 ? DType::kUint8 : DType::kInt8;
     const std::array operands = {bytes({m, k}, left), bytes({k, n}, right), bytes({}, left),
                                  bytes(index % 3 == 0 ? Shape() : Shape{n}, right)};
     TestGraph g;
-    g.Output(g.Op("MatMulInteger", {g.Input(AsContiguous(operands[0], left)), g.Constant(AsContiguous(operands[1], right)),
-                                    g.Input(AsContiguous(operands[2], left)), g.Constant(AsContiguous(operands[3], right))}));
+    g.Output(g.Op(
+        "MatMulInteger",
+        {g.Input(AsContiguous(operands[0], left)), g.Constant(AsContiguous(operands[1], right)),
+         g.Input(AsContiguous(operands[2], left)), g.Constant(AsContiguous(operands[3], right))}));
     const Tensor expected = Tabulate({m, n}, [&](const Ints& at) {
       double sum = 0;
       for (int64_t i = 0; i < k; ++i) {
-        sum += (At(operands[0], {at[0], i}) - At(operands[2], at)) * (At(operands[1], {i, at[1]}) - At(operands[3], at));
+        sum += (At(operands[0], {at[0], i}) - At(operands[2], at)) *
+               (At(operands[1], {i, at[1]}) - At(operands[3], at));
       }
       return sum;
     });

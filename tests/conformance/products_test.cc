@@ -95,7 +95,9 @@ TEST_F(Products, Conv) {
         g.Op("Conv",
              {g.Input(x), Draw(random_, 0, 5) == 0 ? g.Input(w) : g.Constant(w), g.Constant(bias)},
              attributes);
-    return WithEpilogue(random_, g, y, Tabulate(With(x.shape()[0], groups * outputs, window.output), [&](const Ints& at) {
+    return WithEpilogue(
+        random_, g, y,
+        Tabulate(With(x.shape()[0], groups * outputs, window.output), [&](const Ints& at) {
           double sum = At(bias, {at[1]});
           window.ForEachTap(at, [&](const Ints& tap, const Ints& pixel) {
             for (int64_t c = 0; c < inputs; ++c)
@@ -114,7 +116,8 @@ TEST_F(Products, ConvTransposeReadsWeightsOfAnyStrides) {
   g.Output(g.Op("ConvTranspose", {g.Input(x), g.Constant(w)}, {{"strides", Ints{2, 2}}}));
   const Tensor expected = Tabulate({1, 3, 6, 6}, [&](const Ints& at) {
     double sum = 0;
-    for (int64_t c = 0; c < 4; ++c) sum += At(x, {0, c, at[2] / 2, at[3] / 2}) * At(w, {c, at[1], at[2] % 2, at[3] % 2});
+    for (int64_t c = 0; c < 4; ++c)
+      sum += At(x, {0, c, at[2] / 2, at[3] / 2}) * At(w, {c, at[1], at[2] % 2, at[3] % 2});
     return sum;
   });
   ASSERT_FALSE(w.is_contiguous());
@@ -165,16 +168,17 @@ TEST_F(Products, MatMul) {
     Shape shape = BroadcastShapes({a.shape().begin(), a.shape().end() - 2},
                                   {b.shape().begin(), b.shape().end() - 2});
     shape.insert(shape.end(), {m, n});
-    return WithEpilogue(random_, g, g.Op("Add", {product, g.Constant(bias)}), Tabulate(shape, [&](const Ints& at) {
-                    double sum = At(bias, at);
-                    Ints left = at;
-                    Ints right = at;
-                    for (int64_t i = 0; i < k; ++i) {
-                      left.back() = right.end()[-2] = i;
-                      sum += At(a, left) * At(b, right);
-                    }
-                    return sum;
-                  }));
+    return WithEpilogue(random_, g, g.Op("Add", {product, g.Constant(bias)}),
+                        Tabulate(shape, [&](const Ints& at) {
+                          double sum = At(bias, at);
+                          Ints left = at;
+                          Ints right = at;
+                          for (int64_t i = 0; i < k; ++i) {
+                            left.back() = right.end()[-2] = i;
+                            sum += At(a, left) * At(b, right);
+                          }
+                          return sum;
+                        }));
   });
 }
 

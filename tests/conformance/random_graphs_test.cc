@@ -18,7 +18,8 @@ class Generator {
  public:
   explicit Generator(int seed) : random_(seed), shape_({Pick(1, 2), Pick(1, 18), Pick(1, 6), 0}) {
     // Winograd and the bottleneck kernel take only larger images.
-    if (const int64_t size = Pick(0, 11); size < 2) shape_ = size == 0 ? Shape{1, 16, 24, 0} : Shape{2, 32, Pick(9, 13), 0};
+    if (const int64_t size = Pick(0, 11); size < 2)
+      shape_ = size == 0 ? Shape{1, 16, 24, 0} : Shape{2, 32, Pick(9, 13), 0};
     shape_[3] = shape_[2];
     const Tensor x = Random(shape_, random_);
     if (Pick(0, 3) == 0)
@@ -127,7 +128,9 @@ class Generator {
   }
 
   bool Misses() { return Pick(0, 7) == 0; }
-  std::string Number(double value) { return graph_.Constant(Filled({}, static_cast<float>(value))); }
+  std::string Number(double value) {
+    return graph_.Constant(Filled({}, static_cast<float>(value)));
+  }
 
   // A value from inside a pattern, which now and then gains another reader.
   std::string Inner(const std::string& value) {
@@ -144,18 +147,23 @@ class Generator {
     const std::string y = Misses() ? Any() : x;
     std::string curve;
     if (Pick(0, 1) == 0) {
-      curve = graph_.Op("Erf", {graph_.Op("Div", {y, Number(Misses() ? 1.42 : std::numbers::sqrt2)})});
+      curve =
+          graph_.Op("Erf", {graph_.Op("Div", {y, Number(Misses() ? 1.42 : std::numbers::sqrt2)})});
     } else {
-      const std::string cube = Either("Mul", graph_.Op("Pow", {y, Number(Misses() ? 2 : 3)}), Number(0.044715));
+      const std::string cube =
+          Either("Mul", graph_.Op("Pow", {y, Number(Misses() ? 2 : 3)}), Number(0.044715));
       curve = graph_.Op("Tanh", {Either("Mul", Either("Add", x, cube), Number(0.79788456))});
     }
-    std::array factors = {x, Number(Misses() ? 0.51 : 0.5), Inner(Either("Add", curve, Number(Misses() ? 2 : 1)))};
+    std::array factors = {x, Number(Misses() ? 0.51 : 0.5),
+                          Inner(Either("Add", curve, Number(Misses() ? 2 : 1)))};
     std::ranges::shuffle(factors, random_);
     return Either("Mul", Either("Mul", factors[0], factors[1]), factors[2]);
   }
 
   std::string SpelledLayerNorm() {
-    const auto mean = [&](const std::string& x) { return graph_.Op("ReduceMean", {x, List(Misses() ? 2 : -1)}); };
+    const auto mean = [&](const std::string& x) {
+      return graph_.Op("ReduceMean", {x, List(Misses() ? 2 : -1)});
+    };
     const std::string x = Recent();
     const std::string centred = Inner(graph_.Op("Sub", {x, mean(Misses() ? Any() : x)}));
     const std::string variance = mean(graph_.Op("Pow", {centred, Number(2)}));
@@ -167,11 +175,14 @@ class Generator {
 
   // Tanh bounds the scores, whose errors the softmax would magnify.
   std::string Attention() {
-    const std::string keys = graph_.Op("Transpose", {graph_.Op("Tanh", {Any()})}, {{"perm", Ints{0, 1, 3, 2}}});
+    const std::string keys =
+        graph_.Op("Transpose", {graph_.Op("Tanh", {Any()})}, {{"perm", Ints{0, 1, 3, 2}}});
     std::string x = Inner(graph_.Op("MatMul", {graph_.Op("Tanh", {Recent()}), keys}));
-    if (Pick(0, 2) > 0) x = Pick(0, 1) == 0 ? Either("Mul", x, Number(0.3)) : graph_.Op("Div", {x, Number(3)});
+    if (Pick(0, 2) > 0)
+      x = Pick(0, 1) == 0 ? Either("Mul", x, Number(0.3)) : graph_.Op("Div", {x, Number(3)});
     if (Pick(0, 2) > 0) x = Either("Add", x, Misses() ? Any() : Addend());
-    if (Misses()) x = graph_.Op("Where", {graph_.Op("Less", {Addend(), Number(1)}), x, Number(-HUGE_VAL)});
+    if (Misses())
+      x = graph_.Op("Where", {graph_.Op("Less", {Addend(), Number(1)}), x, Number(-HUGE_VAL)});
     x = Inner(graph_.Op("Softmax", {x}, {{"axis", Misses() ? 2 : 3}}));
     if (Misses()) x = graph_.Op("Where", {graph_.Op("IsNaN", {x}), Number(0), x});
     return graph_.Op("MatMul", {x, Any()});
@@ -180,8 +191,9 @@ class Generator {
   std::string Bottleneck() {
     const int64_t wide = shape_[2] < 24 ? 16 : Misses() ? 120 : 128;
     const auto conv = [&](const std::string& x, const Shape& shape, int64_t groups) {
-      const std::string y = graph_.Op("Conv", {x, Weights(shape, Product(shape, 1, 4)), Misses() ? "" : Weights({shape[0]})},
-                                      {{"pads", Ints(4, shape[2] / 2)}, {"group", groups}});
+      const std::string y = graph_.Op(
+          "Conv", {x, Weights(shape, Product(shape, 1, 4)), Misses() ? "" : Weights({shape[0]})},
+          {{"pads", Ints(4, shape[2] / 2)}, {"group", groups}});
       return Pick(0, 1) == 0 ? y : graph_.Op("Clip", {y, Number(0), Number(1.5)});
     };
     const int64_t kernel = Misses() ? 5 : 3;
@@ -209,9 +221,11 @@ TEST(RandomGraphs, AgreeWithTheUnfusedStockPlan) {
     const Outcome expected = generator.graph().Run({.onednn = false, .threads = 1}, /*fuse=*/false);
     for (const Placement placement : {Placement::kAuto, Placement::kOneDnn}) {
       if (placement == Placement::kOneDnn && !OneDnnIsOn()) continue;
-      const Outcome actual = generator.graph().Run({.placement = placement, .threads = seed % 3 + 1, .inter_op = seed % 2 + 1});
+      const Outcome actual = generator.graph().Run(
+          {.placement = placement, .threads = seed % 3 + 1, .inter_op = seed % 2 + 1});
       for (size_t i = 0; i < expected.outputs.size(); ++i) {
-        EXPECT_EQ(Difference(expected.outputs[i], actual.outputs[i], 1e-4, 1e-4), "") << "seed " << seed;
+        EXPECT_EQ(Difference(expected.outputs[i], actual.outputs[i], 1e-4, 1e-4), "")
+            << "seed " << seed;
       }
       for (const NodeReport& step : actual.steps) {
         ++seen[step.backend];
@@ -220,8 +234,9 @@ TEST(RandomGraphs, AgreeWithTheUnfusedStockPlan) {
       }
     }
   }
-  for (const char* path : {"fused Conv", "fused MatMul", "fused Gelu", "fused LayerNormalization", "fused Attention",
-                           "fused Bottleneck", "Winograd convolution", "computed in place"}) {
+  for (const char* path :
+       {"fused Conv", "fused MatMul", "fused Gelu", "fused LayerNormalization", "fused Attention",
+        "fused Bottleneck", "Winograd convolution", "computed in place"}) {
     EXPECT_GT(seen[path], 0) << path;
   }
   EXPECT_EQ(seen["onednn"] > count, OneDnnIsOn());

@@ -40,13 +40,13 @@ inline Tensor Scrambled(const Shape& shape, std::mt19937& random) {
 }
 
 // Adds a random choice of residual and clamp to `value`, and returns what should come of it.
-inline Tensor WithEpilogue(std::mt19937& random, TestGraph& g, std::string value, const Tensor& product) {
+inline Tensor WithEpilogue(std::mt19937& random, TestGraph& g, std::string value,
+                           const Tensor& product) {
   const bool adds = Draw(random, 0, 1) == 1;
   const bool clamps = Draw(random, 0, 1) == 1;
   const Tensor residual = Scrambled(product.shape(), random);
   if (adds) value = g.Op("Add", {g.Input(residual), value});
-  if (clamps)
-    value = g.Op("Clip", {value, g.Constant(Filled({}, -1)), g.Constant(Filled({}, 2))});
+  if (clamps) value = g.Op("Clip", {value, g.Constant(Filled({}, -1)), g.Constant(Filled({}, 2))});
   g.Output(value);
   return Tabulate(product.shape(), [&](const Ints& at) {
     const float sum = At(product, at) + (adds ? At(residual, at) : 0);

@@ -10,7 +10,9 @@ std::vector<size_t> SizesWithMacros();
 
 namespace {
 
-TEST(PublicTypes, HaveOneLayoutWhateverMacrosAConsumerDefines) { EXPECT_EQ(PlainSizes(), SizesWithMacros()); }
+TEST(PublicTypes, HaveOneLayoutWhateverMacrosAConsumerDefines) {
+  EXPECT_EQ(PlainSizes(), SizesWithMacros());
+}
 
 }  // namespace
 }  // namespace sluice

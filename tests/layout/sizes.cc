@@ -19,9 +19,10 @@ std::vector<size_t> Measure() {
 
 // NOLINTNEXTLINE(misc-use-internal-linkage): layout_test.cc declares it.
 std::vector<size_t> SIZES() {
-  return Measure<Tensor, TensorSpec, Session, SessionOptions, RunOptions, RunLimits, NodeReport, NodeEvent, CacheStats,
-                 CustomOp, CustomNode, CustomCall, Team, ThreadShare, ThreadSettings, RuntimeInfo, Feature, SwitchState,
-                 eager::Output, eager::KernelOptions, absl::StatusOr<Session>>();
+  return Measure<Tensor, TensorSpec, Session, SessionOptions, RunOptions, RunLimits, NodeReport,
+                 NodeEvent, CacheStats, CustomOp, CustomNode, CustomCall, Team, ThreadShare,
+                 ThreadSettings, RuntimeInfo, Feature, SwitchState, eager::Output,
+                 eager::KernelOptions, absl::StatusOr<Session>>();
 }
 
 }  // namespace sluice

@@ -96,7 +96,9 @@ std::string Outcome::BackendOf(std::string_view op) const {
   return step == steps.end() ? "" : step->backend;
 }
 
-int64_t Outcome::Count(std::string_view kernel) const { return std::ranges::count(steps, kernel, &NodeReport::kernel); }
+int64_t Outcome::Count(std::string_view kernel) const {
+  return std::ranges::count(steps, kernel, &NodeReport::kernel);
+}
 
 Outcome Observe(Model& model, const Feeds& feeds) {
   std::vector<NodeReport> steps;

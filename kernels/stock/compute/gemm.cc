@@ -24,7 +24,7 @@ Gemm::Gemm(GemmShape shape, int threads)
       loops_(shape_.pairs ? FindPairLoops() : FindGemmLoops(shape_.dtype)),
       rows_(CountIterations(shape_.rows)) {
   if (shape_.rows.empty()) shape_.rows.push_back({1, {0}});
- const int64_t row_bytes = std::max<int64_t>(shape_.depth * SizeOf(shape_.dtype), 1);
+  const int64_t row_bytes = std::max<int64_t>(shape_.depth * SizeOf(shape_.dtype), 1);
   const int64_t b_bytes = row_bytes * std::ssize(shape_.taps) * shape_.columns;
   const int64_t batches = CountIterations(shape_.batches);
 
@@ -63,7 +63,8 @@ void Gemm::RunBlock(const Operands& operands, int64_t block) const {
   const Loop& inner = shape_.rows[0];
   const int64_t step = inner.steps[0];
   Odometer line(std::span(shape_.rows).subspan(1), 1, first_row / inner.size);
-  for (int64_t row = 0, at = first_row % inner.size; row < std::ssize(rows); at = 0, line.Advance()) {
+  for (int64_t row = 0, at = first_row % inner.size; row < std::ssize(rows);
+       at = 0, line.Advance()) {
     const std::byte* start = operands.a + batch.offset(0) + line.offset(0);
     const int64_t end = std::min(inner.size, at + std::ssize(rows) - row);
     while (at < end) rows[row++] = start + at++ * step;
@@ -90,10 +91,12 @@ void Gemm::RunBlock(const Operands& operands, int64_t block) const {
   });
 }
 
-void MultiplyRows(const GemmLoops& loops, const std::byte* a, int64_t row_step, int64_t count, GemmBlock block) {
+void MultiplyRows(const GemmLoops& loops, const std::byte* a, int64_t row_step, int64_t count,
+                  GemmBlock block) {
   constexpr int64_t kTallest = 8 * GemmLoops::kTileRows;
   constexpr int64_t kOnlyTap = 0;
-  const int64_t height = count <= kTallest ? count : EvenPart(count, kTallest, GemmLoops::kTileRows);
+  const int64_t height =
+      count <= kTallest ? count : EvenPart(count, kTallest, GemmLoops::kTileRows);
   const int64_t c_bytes = height * block.c_step * 4;
   std::array<const std::byte*, kTallest> rows;
   block.taps = {&kOnlyTap, 1};

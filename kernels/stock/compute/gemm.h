@@ -50,9 +50,10 @@ class Gemm {
   Cost cost_;
 };
 
-// One float32 product on the calling thread. A has `count` rows, `row_step` bytes apart; they and the taps
-// are left out of `block`.
-void MultiplyRows(const GemmLoops& loops, const std::byte* a, int64_t row_step, int64_t count, GemmBlock block);
+// One float32 product on the calling thread. A has `count` rows, `row_step` bytes apart; they and
+// the taps are left out of `block`.
+void MultiplyRows(const GemmLoops& loops, const std::byte* a, int64_t row_step, int64_t count,
+                  GemmBlock block);
 
 // Of `flops` operations on weights that take `weight_bytes`.
 Cost GemmCost(DType dtype, double flops, double weight_bytes);

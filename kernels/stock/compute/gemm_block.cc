@@ -26,12 +26,14 @@ template <class V>
 HWY_INLINE void AddProduct(V a, V b, V& sum) {
   if constexpr (hwy::IsSame<hn::TFromV<V>, Pair>()) {
     const hn::Repartition<int16_t, hn::DFromV<V>> halves;
-    sum = hn::Add(sum, hn::WidenMulPairwiseAdd(hn::DFromV<V>(), hn::BitCast(halves, a), hn::BitCast(halves, b)));
+    sum = hn::Add(sum, hn::WidenMulPairwiseAdd(hn::DFromV<V>(), hn::BitCast(halves, a),
+                                               hn::BitCast(halves, b)));
   } else {
     sum = hn::MulAdd(a, b, sum);
   }
 #if HWY_ARCH_X86
-  // Or else GCC loads operands several steps early and spills sums to make room, which costs a tenth.
+  // Or else GCC loads operands several steps early and spills sums to make room, which costs a
+  // tenth.
   asm volatile("" : "+v"(sum.raw) : : "memory");
 #endif
 }

@@ -63,7 +63,9 @@ HWY_INLINE float Sum(int64_t length, const Term& term) {
 template <class Term>
 HWY_INLINE Vector Largest(int64_t length, const Term& term) {
   Vector largest = hn::Set(Tag(), -std::numeric_limits<float>::infinity());
-  ForEachPlace(0, length, [&](auto place) HWY_ATTR { largest = hn::Max(largest, place.Or(term(place), largest)); });
+  ForEachPlace(0, length, [&](auto place) HWY_ATTR {
+    largest = hn::Max(largest, place.Or(term(place), largest));
+  });
   return hn::MaxOfLanes(Tag(), largest);
 }
 
@@ -85,19 +87,23 @@ HWY_FLATTEN void SoftmaxForTarget(Logits logits, float* output, int64_t rows, in
     const int64_t count = std::min(rows, kGroup);
     std::array<Vector, kGroup> largest;
     std::array<float, kGroup> inverses;
-    for (int64_t row = 0; row < count; ++row, logits.values += length, logits.mask += logits.mask_step) {
+    for (int64_t row = 0; row < count;
+         ++row, logits.values += length, logits.mask += logits.mask_step) {
       largest[row] = StoreLogits(logits, output + row * length, length);
     }
     for (int64_t row = 0; row < count; ++row) {
-      inverses[row] = 1 / Sum(length, [shift = largest[row], values = output + row * length](auto place) HWY_ATTR {
-        const Vector power = ExpOfNonPositive(hn::Sub(place.Load(values), shift));
-        place.Store(power, values);
-        return power;
-      });
+      inverses[row] = 1 / Sum(length, [shift = largest[row],
+                                       values = output + row * length](auto place) HWY_ATTR {
+                        const Vector power = ExpOfNonPositive(hn::Sub(place.Load(values), shift));
+                        place.Store(power, values);
+                        return power;
+                      });
     }
     for (int64_t row = 0; row < count; ++row, output += length) {
       const Vector inverse = hn::Set(Tag(), inverses[row]);
-      ForEachPlace(0, length, [&](auto place) HWY_ATTR { place.Store(hn::Mul(place.Load(output), inverse), output); });
+      ForEachPlace(0, length, [&](auto place) HWY_ATTR {
+        place.Store(hn::Mul(place.Load(output), inverse), output);
+      });
     }
   }
 }

@@ -121,16 +121,19 @@ void Winograd::RunBatch(const Call& call, int64_t first, int64_t count, float* s
         {pixels.first + i * inputs_, pixels.step});
   });
 
-  call.team.ParallelFor(kWinogradPlanes, ProductCost(count, inputs_, outputs_), [&](int64_t begin, int64_t end) {
-    for (int64_t plane = begin; plane < end; ++plane) {
-      MultiplyRows(loops_, reinterpret_cast<const std::byte*>(pixels.first + plane * pixels.step), inputs_ * 4, count,
-                   {.depth = inputs_,
-                    .panels = weights_.get() + plane * plane_bytes_,
-                    .columns = outputs_,
-                    .c = reinterpret_cast<std::byte*>(sums.first + plane * sums.step),
-                    .c_step = outputs_});
-    }
-  });
+  call.team.ParallelFor(
+      kWinogradPlanes, ProductCost(count, inputs_, outputs_), [&](int64_t begin, int64_t end) {
+        for (int64_t plane = begin; plane < end; ++plane) {
+          MultiplyRows(loops_,
+                       reinterpret_cast<const std::byte*>(pixels.first + plane * pixels.step),
+                       inputs_ * 4, count,
+                       {.depth = inputs_,
+                        .panels = weights_.get() + plane * plane_bytes_,
+                        .columns = outputs_,
+                        .c = reinterpret_cast<std::byte*>(sums.first + plane * sums.step),
+                        .c_step = outputs_});
+        }
+      });
 
   for_each_tile(outputs_, [&](int64_t i, int64_t image, int64_t top, int64_t left) {
     const int64_t start = image * down_.output * across_.output * outputs_;
