@@ -1,6 +1,7 @@
 """What the benchmarks share: building the contenders, interleaving them, and printing tables."""
 
 import json
+import os
 import re
 import shutil
 import signal
@@ -63,6 +64,12 @@ class Worker:
             sys.exit(f"a worker failed: {self.process.args!r}")
         self.process.send_signal(signal.SIGSTOP)
         return line
+
+    def pin(self, cores: int) -> None:
+        """To the same cores as other workers, since a virtual machine's differ in speed."""
+        chosen = sorted(os.sched_getaffinity(0))[:cores]
+        for thread in Path(f"/proc/{self.process.pid}/task").iterdir():
+            os.sched_setaffinity(int(thread.name), chosen)
 
     def ask(self, request: dict[str, Any]) -> Figures:
         self.process.send_signal(signal.SIGCONT)

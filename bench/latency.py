@@ -55,8 +55,12 @@ def measure(case: str, threads: int, names: list[str], rounds: int) -> dict[str,
             reference = answers[PEERS[0]]
             if not abs(answers[name] - reference).max() <= TOLERANCE * abs(reference).max():
                 sys.exit(f"{name} disagrees with {PEERS[0]} on {case}")
-        turns = {name: partial(worker.ask, {"ms": 40}) for name, worker in workers.items()}
-        warm = interleave(turns, rounds)
+        for worker in workers.values():
+            worker.pin(threads)
+        turns = {name: partial(worker.ask, {"ms": 10}) for name, worker in workers.items()}
+        # TensorFlow is compared with itself only, and its long turns would part the others'.
+        apart = {name: turns.pop(name) for name in names if name.startswith("TensorFlow")}
+        warm = interleave(turns, rounds) | interleave(apart, rounds // 4)
     print(case, threads, {name: round(warm[name]["ms"], 3) for name in names}, file=sys.stderr)
     return {name: cold[name] | {"ms": warm[name]["ms"]} for name in names}
 
@@ -134,7 +138,7 @@ def main() -> None:
     cases = [word for word in sys.argv[1:] if word != "--quick"] or CASES
     names = [name for name in CONTENDERS if not (quick and name.startswith("TensorFlow"))]
     results = {
-        (case, threads): measure(case, threads, names, 7 if quick else 21)
+        (case, threads): measure(case, threads, names, 7 if quick else 41)
         for case in cases
         for threads in [1, 2]
     }

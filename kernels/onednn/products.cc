@@ -20,7 +20,10 @@ bool HasPlainStrides(const Layout& layout) {
 }
 
 // Fitted beside the stock kernels; docs/performance.md has the method.
-constexpr double kBestCycles = 0.98;    // Both are close to the peak.
+// At best both are close to the peak. oneDNN is ahead while the weights stay in the cache.
+constexpr int64_t kCachedWeights = 48 << 10;  // Elements.
+constexpr double kCachedCycles = 0.98;
+constexpr double kStreamedCycles = 1.03;
 constexpr double kOtherCycles = 1.15;   // Batched matmuls, few channels, dilated or 1-D windows.
 constexpr double kWeightTraffic = 2.5;  // It does not fetch weights ahead of their use.
 constexpr double kDepthwiseTapsPerCycle = 4.5;
@@ -31,6 +34,10 @@ Cost CostOfProduct(const Task& task, double cycles) {
                   kWeightTraffic * 4 * static_cast<double>(task.size(1)));
 }
 
+double BestCycles(const Task& task) {
+  return task.size(1) <= kCachedWeights ? kCachedCycles : kStreamedCycles;
+}
+
 Cost CostOfConvolution(const Task& task) {
   if (task.name() == "ConvTranspose") return task.analysis().cost * 0.95;
   if (task.shape(1)[1] == 1 && task.shape(0)[1] > 1)
@@ -39,7 +46,7 @@ Cost CostOfConvolution(const Task& task) {
   const bool best = task.shape(0)[1] >= 8 && std::ranges::all_of(axes, [&](const WindowAxis& axis) {
                       return axis.kernel == 1 || (axis.dilation == 1 && axes.size() > 1);
                     });
-  return CostOfProduct(task, best ? kBestCycles : kOtherCycles);
+  return CostOfProduct(task, best ? BestCycles(task) : kOtherCycles);
 }
 
 Cost CostOfCopy(const Layout& source, const Layout& target) {
@@ -123,7 +130,7 @@ absl::StatusOr<Estimate> EstimateMatMul(const KernelBuilder& task) {
   if (absl::Status status = CheckProduct(task); !status.ok()) return status;
   if (IsDenseLayer(task)) {
     return EstimateCall(task,
-                        CostOfProduct(task, kBestCycles) + kColdCode +
+                        CostOfProduct(task, BestCycles(task)) + kColdCode +
                             CostOfCopy(task.input(0), Contiguous(DType::kFloat32, task.shape(0))));
   }
   Cost work = CostOfProduct(task, kOtherCycles) + kColdCode;

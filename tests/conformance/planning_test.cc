@@ -26,7 +26,7 @@ class Planning : public testing::Test {
   TestGraph LargeConvolution() {
     TestGraph g;
     g.Output(g.Op("Conv", {g.Input(Random({1, 256, 56, 56}, random_)),
-                           g.Constant(Random({128, 256, 1, 1}, random_))}));
+                           g.Constant(Random({64, 256, 1, 1}, random_))}));
     return g;
   }
 
