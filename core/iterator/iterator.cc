@@ -23,7 +23,7 @@ size_t FindCrosswiseLoop(const LoopNest& loops, std::span<const Layout> operands
 }
 
 // Splits `size` into parts of at most `limit`, as evenly as whole vectors allow.
-int64_t EvenPart(int64_t size, int64_t limit) {
+int64_t TileSide(int64_t size, int64_t limit) {
   if (size <= limit) return size;
   return std::min(limit, RoundUp(CeilDiv(size, CeilDiv(size, limit)), 64));
 }
@@ -50,11 +50,11 @@ Iterator::Iterator(std::span<const Layout> operands, int64_t tile_elements)
   if (transposes_) {
     tile_elements = kTransposedTile.rows * kTransposedTile.columns;
     tile_.columns =
-        EvenPart(columns_.size, tile_elements / std::min(rows_.size, kTransposedTile.rows));
+        TileSide(columns_.size, tile_elements / std::min(rows_.size, kTransposedTile.rows));
   } else {
-    tile_.columns = EvenPart(columns_.size, tile_elements);
+    tile_.columns = TileSide(columns_.size, tile_elements);
   }
-  tile_.rows = EvenPart(rows_.size, tile_elements / tile_.columns);
+  tile_.rows = TileSide(rows_.size, tile_elements / tile_.columns);
 
   loops_[0] = InTilesOf(columns_, tile_.columns);
   loops_[1] = InTilesOf(rows_, tile_.rows);

@@ -2,6 +2,7 @@
 // lines of them stay in the cache.
 
 #include <algorithm>
+#include <memory>
 
 #include "core/tensor/storage.h"
 #include "kernels/geometry/epilogue.h"
@@ -24,9 +25,7 @@ class Pointwise {
         block_{.depth = builder.shape(weights)[1],
                .columns = builder.shape(weights)[0],
                .c_step = builder.shape(weights)[0],
-               .clamps = clamp.has_value(),
-               .low = clamp.value_or(Clamp()).low,
-               .high = clamp.value_or(Clamp()).high} {}
+               .clamp = clamp} {}
 
   void Run(const Call& call, const Gemm::Operands& operands) const {
     GemmBlock block = block_;
@@ -56,6 +55,7 @@ class BottleneckKernel {
         output_line_(across_.output * builder.result().shape[1] * 4),
         threads_(builder.team().WidthFor(builder.analysis().cost)),
         scratch_(builder.ReserveScratch(kBuffers * wide_line_ * threads_)),
+        held_(builder.ReserveScratch(int64_t{sizeof(Held)} * threads_)),
         depthwise_clamp_(builder.parameters<Bottleneck>().depthwise_clamp.value_or(Clamp())),
         depthwise_weights_(PackByTap(builder, Bottleneck::kDepthwiseWeights)),
         narrow_(builder, Bottleneck::kNarrowWeights, across_.output, builder.clamp()) {
@@ -67,7 +67,8 @@ class BottleneckKernel {
 
   // Each thread mostly takes its lines in order, and then finds those above already widened.
   void Run(const Call& call) const {
-    absl::InlinedVector<Held, 16> held(threads_);
+    auto* held = reinterpret_cast<Held*>(call.scratch + held_);
+    std::uninitialized_default_construct_n(held, threads_);
     call.team.ForEach(lines_, threads_, [&](int64_t line, int seat) {
       RunLine(call, line, call.scratch + scratch_ + seat * kBuffers * wide_line_, held[seat]);
     });
@@ -92,13 +93,9 @@ class BottleneckKernel {
   }
 
   void RunLine(const Call& call, int64_t line, std::byte* buffers, Held& held) const {
-    const auto [first, last] = down_.Taps(line % down_.output);
-    std::array<const float*, 3> wide = {};
-    for (int64_t tap = first; tap < last; ++tap) {
-      const int64_t source =
-          line / down_.output * down_.input + down_.Position(line % down_.output, tap);
-      wide[tap] = reinterpret_cast<const float*>(WideLine(call, source, buffers, held));
-    }
+    const auto wide = LinesUnder(down_, line, [&](int64_t source) {
+      return reinterpret_cast<const float*>(WideLine(call, source, buffers, held));
+    });
     std::byte* filtered = buffers + 3 * wide_line_;
     Depthwise3x3({wide, across_, channels_,
                   reinterpret_cast<const float*>(depthwise_weights_.get()),
@@ -120,6 +117,7 @@ class BottleneckKernel {
   int64_t output_line_;
   int threads_;
   int64_t scratch_;
+  int64_t held_;
   Clamp depthwise_clamp_;
   std::shared_ptr<const std::byte> depthwise_weights_;
   Pointwise narrow_;

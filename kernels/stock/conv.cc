@@ -39,12 +39,17 @@ Cost DirectCost(const Op& op, const Convolution& conv) {
                   static_cast<double>(BytesOf(op.dtype(1), op.shape(1))));
 }
 
-// It must win clearly, as its weights take four times the memory.
-std::optional<Cost> CostIfWinogradWins(const Op& op, const Convolution& conv) {
-  if (op.Has(kRunsOnce) || !Winograd::Supports(op, conv)) return std::nullopt;
-  const Cost cost = Winograd::CostOf(op, conv.window);
-  if (cost.nanoseconds() < 0.8 * DirectCost(op, conv).nanoseconds()) return cost;
-  return std::nullopt;
+struct Method {
+  bool winograd = false;
+  Cost cost;
+};
+
+Method ChooseMethod(const Op& op, const Convolution& conv) {
+  const Method direct = {.cost = DirectCost(op, conv)};
+  if (op.Has(kRunsOnce) || !Winograd::Supports(op, conv)) return direct;
+  const Method winograd = {true, Winograd::CostOf(op, conv.window)};
+  // It must win clearly, as its weights take four times the memory.
+  return winograd.cost.nanoseconds() < 0.8 * direct.cost.nanoseconds() ? winograd : direct;
 }
 
 Analysis ConvRule(const Op& op) {
@@ -69,7 +74,7 @@ Analysis ConvRule(const Op& op) {
   Analysis analysis = {.outputs = {{op.dtype(0), conv.window.OutputShape(x[0], w[0])}},
                        .parameters = conv};
   analysis.flops = FlopsOf(op, conv);
-  analysis.cost = CostIfWinogradWins(op, conv).value_or(DirectCost(op, conv));
+  analysis.cost = ChooseMethod(op, conv).cost;
   if (op.dtype(0) == DType::kFloat32) analysis.epilogue = Epilogue{.bias_axis = 1};
   return analysis;
 }
@@ -226,7 +231,7 @@ Kernel MakeConv(KernelBuilder& builder) {
   DemandEpilogueInputs(builder);
   const auto& conv = builder.parameters<Convolution>();
   if (IsDepthwise(builder, conv)) return MakeDepthwise(builder);
-  return CostIfWinogradWins(builder, conv) ? MakeWinograd(builder) : MakeDirect(builder);
+  return ChooseMethod(builder, conv).winograd ? MakeWinograd(builder) : MakeDirect(builder);
 }
 
 }  // namespace

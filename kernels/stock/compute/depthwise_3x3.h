@@ -22,4 +22,14 @@ struct DepthwiseLine {
 
 void Depthwise3x3(const DepthwiseLine& line);
 
+// The input lines under output `line`, each from find(index). Both count through all the images.
+std::array<const float*, 3> LinesUnder(const WindowAxis& down, int64_t line, auto find) {
+  const int64_t at = line % down.output;
+  const auto [first, last] = down.Taps(at);
+  std::array<const float*, 3> lines = {};
+  for (int64_t tap = first; tap < last; ++tap)
+    lines[tap] = find(line / down.output * down.input + down.Position(at, tap));
+  return lines;
+}
+
 }  // namespace sluice

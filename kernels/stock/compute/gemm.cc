@@ -72,7 +72,6 @@ void Gemm::RunBlock(const Operands& operands, int64_t block) const {
 
   const int64_t element = SizeOf(shape_.dtype);
   const int64_t c_offset = batch.offset(2) + (first_row * shape_.c_step + column) * element;
-  const Clamp clamp = shape_.clamp.value_or(Clamp());
   loops_.multiply({
       .rows = rows,
       .taps = shape_.taps,
@@ -85,9 +84,7 @@ void Gemm::RunBlock(const Operands& operands, int64_t block) const {
       .bias =
           operands.bias == nullptr ? nullptr : operands.bias + batch.offset(3) + column * element,
       .residual = operands.residual == nullptr ? nullptr : operands.residual + c_offset,
-      .clamps = shape_.clamp.has_value(),
-      .low = clamp.low,
-      .high = clamp.high,
+      .clamp = shape_.clamp,
   });
 }
 

@@ -125,9 +125,9 @@ struct Tile {
         sum = hn::Add(sum, hn::LoadU(Tag(), residual + at + offset));
       });
     }
-    if (hwy::IsSame<T, float>() && block.clamps) {
+    if (hwy::IsSame<T, float>() && block.clamp) {
       ForEach(sums, step,
-              [&](Vector& sum, int64_t, int64_t) HWY_ATTR { sum = Clamped(block, sum); });
+              [&](Vector& sum, int64_t, int64_t) HWY_ATTR { sum = Clamped(*block.clamp, sum); });
     }
     T* c = reinterpret_cast<T*>(block.c) + at;
     ForEach(sums, step, [&](Vector& sum, int64_t offset, int64_t) HWY_ATTR {
@@ -166,15 +166,15 @@ struct Tile {
         Vector sum = hn::Add(hn::LoadU(Tag(), sums + row * kPanelWidth + side),
                              load(block.bias, column + side));
         sum = hn::Add(sum, load(block.residual, place));
-        hn::StoreN(block.clamps ? Clamped(block, sum) : sum, Tag(),
+        hn::StoreN(block.clamp ? Clamped(*block.clamp, sum) : sum, Tag(),
                    reinterpret_cast<T*>(block.c) + place, count);
       }
     }
   }
 
-  static HWY_INLINE Vector Clamped(const GemmBlock& block, Vector sum) {
+  static HWY_INLINE Vector Clamped(const Clamp& clamp, Vector sum) {
     if constexpr (hwy::IsSame<T, float>()) {
-      return ClampKeepingNan(sum, hn::Set(Tag(), block.low), hn::Set(Tag(), block.high));
+      return ClampKeepingNan(sum, hn::Set(Tag(), clamp.low), hn::Set(Tag(), clamp.high));
     }
     return sum;
   }

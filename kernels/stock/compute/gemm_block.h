@@ -4,9 +4,10 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <optional>
 #include <span>
 
-#include "core/tensor/dtype.h"
+#include "core/registry/kernel.h"
 
 namespace sluice {
 
@@ -25,9 +26,7 @@ struct GemmBlock {
   int64_t c_step = 0;                   // In elements, for the residual too.
   const std::byte* bias = nullptr;      // One for each column; may be null.
   const std::byte* residual = nullptr;  // May be null, or be C.
-  bool clamps = false;
-  float low = 0;
-  float high = 0;
+  std::optional<Clamp> clamp;
 };
 
 struct GemmLoops {

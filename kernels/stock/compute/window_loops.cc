@@ -190,18 +190,13 @@ void ForEachLine(const Window& window, const Images& images, Team& team,
 
 void Lines3x3(const Window& window, const Images& images, const DepthwiseOperands& operands,
               int64_t begin, int64_t end) {
-  const WindowAxis& down = window.axes[0];
   const WindowAxis& across = window.axes[1];
+  const auto find = [&](int64_t line) {
+    return images.input + line * across.input * images.channels;
+  };
   for (int64_t line = begin; line < end; ++line) {
-    const auto [first, last] = down.Taps(line % down.output);
-    std::array<const float*, 3> lines = {};
-    for (int64_t tap = first; tap < last; ++tap) {
-      const int64_t source =
-          line / down.output * down.input + down.Position(line % down.output, tap);
-      lines[tap] = images.input + source * across.input * images.channels;
-    }
-    Depthwise3x3({lines, across, images.channels, operands.weights, operands.bias,
-                  operands.clamp.value_or(Clamp()),
+    Depthwise3x3({LinesUnder(window.axes[0], line, find), across, images.channels, operands.weights,
+                  operands.bias, operands.clamp.value_or(Clamp()),
                   images.output + line * across.output * images.channels});
   }
 }
