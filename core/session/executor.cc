@@ -133,6 +133,7 @@ std::vector<Tensor> Executor::Run(Inputs inputs, const RunContext& context) cons
   for (size_t index = 0; index + 1 < stages_.size(); ++index) {
     const Stage& stage = stages_[index];
     if (stage.dynamic) {
+      OrThrow(context.limits.Check());
       InContext([&] { return Describe(stage.nodes[0]); },
                 [&] { RunDynamic(stage.nodes[0], frame, context); });
     } else {

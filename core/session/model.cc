@@ -4,6 +4,7 @@
 
 #include "config/onednn.h"
 #include "core/tensor/storage.h"
+#include "core/threading/call_in_progress.h"
 #include "core/threading/settings.h"
 #include "kernels/builtin.h"
 
@@ -16,24 +17,38 @@ ThreadShare ShareFor(const SessionOptions& options) {
   return OrThrow(ThreadShare::Create({options.threads, options.flush_denormals}));
 }
 
-void CollectUnsupported(const Graph& graph, const Registry& registry, std::set<std::string>& ops,
-                        std::set<std::string>& others) {
-  others.insert(graph.unsupported.begin(), graph.unsupported.end());
+// Visits the graph, and each that is nested in it.
+void ForEachGraph(const Graph& graph, absl::FunctionRef<void(const Graph&)> visit) {
+  visit(graph);
   for (const Node& node : graph.nodes) {
-    if (registry.Find(node.op) == nullptr) ops.insert(node.op);
     for (const auto& [name, attribute] : node.attributes) {
-      if (const auto* body = std::get_if<std::shared_ptr<const Graph>>(&attribute)) {
-        CollectUnsupported(**body, registry, ops, others);
-      }
+      if (const auto* body = std::get_if<std::shared_ptr<const Graph>>(&attribute))
+        ForEachGraph(**body, visit);
     }
   }
 }
 
+// A misspelt name would otherwise bar nothing, in silence.
+void CheckStockOnly(const Graph& model, const Environment& environment) {
+  std::set<std::string> unknown = environment.stock_only;
+  std::erase_if(unknown, [&](const std::string& name) { return environment.registry->Find(name); });
+  ForEachGraph(model, [&](const Graph& graph) {
+    for (const Node& node : graph.nodes) unknown.erase(node.name);
+  });
+  if (unknown.empty()) return;
+  Invalid("stock_only has '", *unknown.begin(), "': expected an op type or the name of a node");
+}
+
 // Names everything at once, so that the user need not find out one op at a time.
-void CheckSupported(const Graph& graph, const Registry& registry) {
+void CheckSupported(const Graph& model, const Registry& registry) {
   std::set<std::string> ops;
   std::set<std::string> others;
-  CollectUnsupported(graph, registry, ops, others);
+  ForEachGraph(model, [&](const Graph& graph) {
+    others.insert(graph.unsupported.begin(), graph.unsupported.end());
+    for (const Node& node : graph.nodes) {
+      if (registry.Find(node.op) == nullptr) ops.insert(node.op);
+    }
+  });
   std::vector<std::string> all(others.begin(), others.end());
   if (!ops.empty()) {
     all.insert(all.begin(),
@@ -79,6 +94,7 @@ Model::Model(absl::FunctionRef<Graph()> read, const SessionOptions& options, boo
   Compute({.one_thread = true}, [&](Team& team) {
     Graph graph = read();
     CheckSupported(graph, *environment_.registry);
+    CheckStockOnly(graph, environment_);
     signature_ = Signature(graph);
     if (!signature_.optional().empty()) unfolded_ = DormantCopy(graph);
     executor_ = MakeExecutor(std::move(graph), {}, team);
@@ -94,6 +110,7 @@ Model::Model(absl::FunctionRef<Graph()> read, const SessionOptions& options, boo
 
 std::vector<Tensor> Model::Run(const Feeds& feeds, const RunOptions& options) {
   OrThrow(threads_.CheckUsable());
+  const CallInProgress call;
   const Signature::Bound inputs = signature_.Bind(feeds);
   const Executor& executor = ExecutorFor(inputs.overridden, options.limits);
 
@@ -117,6 +134,8 @@ std::vector<Tensor> Model::Run(const Feeds& feeds, const RunOptions& options) {
 }
 
 CacheStats Model::cache_stats() const {
+  if (!threads_.CheckUsable().ok()) return {};
+  const CallInProgress call;
   CacheStats stats = cache_.stats();
   stats.packed_weight_bytes = environment_.weights.bytes();
   const std::scoped_lock lock(mutex_);
@@ -126,6 +145,8 @@ CacheStats Model::cache_stats() const {
 }
 
 void Model::Trim() {
+  if (!threads_.CheckUsable().ok()) return;
+  const CallInProgress call;
   cache_.Clear();
   const std::scoped_lock lock(mutex_);
   idle_workspaces_.clear();

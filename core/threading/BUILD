@@ -39,6 +39,7 @@ cc_library(
     ],
     hdrs = [
         "backend.h",
+        "call_in_progress.h",
         "settings.h",
         "threads.h",
     ],

@@ -9,6 +9,7 @@
 #include <set>
 #include <string>
 
+#include "absl/strings/match.h"
 #include "absl/strings/numbers.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_split.h"
@@ -67,7 +68,9 @@ std::optional<int> QuotaOf(const fs::path& group, bool v2) {
 std::vector<int> ProcessCpus() {
   // With any of these, OpenMP narrows the main thread's mask to one place.
   for (const char* binding : {"OMP_PROC_BIND", "OMP_PLACES", "KMP_AFFINITY", "GOMP_CPU_AFFINITY"}) {
-    if (std::getenv(binding) != nullptr && !kCpusAtLoad.empty()) return kCpusAtLoad;
+    const std::string_view value = absl::NullSafeStringView(std::getenv(binding));
+    if (!value.empty() && !absl::EqualsIgnoreCase(value, "false") && !kCpusAtLoad.empty())
+      return kCpusAtLoad;
   }
   return Affinity(getpid());
 }

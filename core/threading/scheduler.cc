@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <bit>
 
+#include "core/threading/call_in_progress.h"
 #include "core/threading/thread_state.h"
 
 namespace sluice {
@@ -24,10 +25,7 @@ absl::Status Scheduler::Acquire(Lease& lease, const RunLimits& limits) {
                             ? granted.wait_until(lock, limits.stop, *limits.deadline, has_threads)
                             : granted.wait(lock, limits.stop, has_threads);
   lease.granted = nullptr;
-  if (!got_them) {
-    std::erase(waiting_, &lease);
-    return limits.Check();
-  }
+  if (!got_them) return limits.Check();
   SettleOnFreeCpu(lease, lock);
   return absl::OkStatus();
 }
@@ -54,6 +52,7 @@ void Scheduler::SettleOnFreeCpu(Lease& lease, std::unique_lock<std::mutex>& lock
 
 void Scheduler::Release(Lease& lease) {
   const std::scoped_lock lock(mutex_);
+  std::erase(waiting_, &lease);
   std::erase(running_, &lease);
   // A caller that made others wait is likely to be back at once. Leaving room for it lets two
   // callers run side by side on a thread each, which beats taking turns on two.
@@ -90,7 +89,7 @@ void Scheduler::Grant(int returning_callers) {
 }
 
 void Scheduler::AfterForkInChild() {
-  if (!running_.empty()) forked_during_a_run_ = true;
+  if (!running_.empty() || CallInProgress::Any()) forked_during_a_run_ = true;
   running_.clear();
   waiting_.clear();
   backend_ = backend_.release()->ReplaceAfterFork();

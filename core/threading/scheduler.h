@@ -30,7 +30,7 @@ class Scheduler {
   const ThreadSettings& settings() const { return settings_; }
   Backend& backend() { return *backend_; }
 
-  // On success, lease.width is from 1 to lease.wanted.
+  // On success, lease.width is from 1 to lease.wanted. Release() must follow, however it ends.
   absl::Status Acquire(Lease& lease, const RunLimits& limits);
   void Release(Lease& lease);
 

@@ -146,8 +146,8 @@ absl::Status ThreadShare::Run(absl::FunctionRef<absl::Status(Team&)> work,
 
   Scheduler::Lease lease = {.share = id_, .share_cap = max_threads_};
   if (!request.one_thread) lease.wanted = request.work ? WidthFor(*request.work) : max_threads_;
-  ABSL_RETURN_IF_ERROR(scheduler_->Acquire(lease, request.limits));
   const absl::Cleanup release = [&] { scheduler_->Release(lease); };
+  ABSL_RETURN_IF_ERROR(scheduler_->Acquire(lease, request.limits));
   if (lease.width == 1) {
     lead(alone);
     return result;

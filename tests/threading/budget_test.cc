@@ -1,5 +1,7 @@
 // The budget and the caps hold, whatever the callers do. OMP_NUM_THREADS is 64 throughout.
 
+#include <unistd.h>
+
 #include <future>
 #include <latch>
 #include <set>
@@ -99,10 +101,25 @@ TEST_P(Budget, EachShareKeepsItsOwnCapBesideOthers) {
 TEST_P(Budget, ThreadsDoNotMultiplyWithCallers) {
   const int before = LiveThreads();
   const auto models = Load(1, std::nullopt);
-  for (int wave = 0; wave < 25; ++wave) OnThreads(8, [&](int) { models[0]->Run(graph_.feeds()); });
-  // Under OpenMP, each of at most budget / 2 runners may keep a team. Two more may be still
-  // exiting.
-  EXPECT_LE(LiveThreads() - before, GetParam() / 2 * GetParam() + 2);
+  // Under OpenMP, each of at most budget / 2 runners may keep a team, and two more may be exiting.
+  const bool openmp = OrThrow(CurrentThreadSettings()).runtime == "openmp";
+  const int most = openmp ? GetParam() / 2 * GetParam() + 2 : GetParam() - 1;
+  for (const int callers : {64, 8}) {
+    std::latch ran(callers);
+    std::latch counted(1);
+    OnThreads(callers, [&](int caller) {
+      for (int run = 0; run < 3; ++run) models[0]->Run(graph_.feeds());
+      ran.arrive_and_wait();
+      if (caller == 0) {
+        // A thread that was joined stays in /proc a moment longer.
+        const auto extra = [&] { return LiveThreads() - before - callers; };
+        for (int attempt = 0; attempt < 2000 && extra() > most; ++attempt) usleep(1000);
+        EXPECT_LE(extra(), most) << callers;
+        counted.count_down();
+      }
+      counted.wait();
+    });
+  }
 }
 
 TEST(Scheduling, ABusySessionDoesNotStarveAnother) {
@@ -136,10 +153,25 @@ TEST(Scheduling, AWaitForThreadsEndsWithTheDeadlineOrACancel) {
   auto waiting = std::async(std::launch::async, [&] {
     return share.Run(Nothing, {.limits = {.stop = source.get_token()}});
   });
+  EXPECT_EQ(waiting.wait_for(std::chrono::milliseconds(50)), std::future_status::timeout);
   source.request_stop();
   EXPECT_TRUE(absl::IsCancelled(waiting.get()));
   release.count_down();
   EXPECT_TRUE(share.Run(Nothing).ok());
+}
+
+TEST(Scheduling, ACancelStopsARunBetweenNodesWhoseShapesDependOnData) {
+  TestGraph g;
+  g.Output(g.Op("NonZero", {g.Op("NonZero", {g.Input(Filled({4}, 1))})}));
+  std::stop_source source;
+  int ran = 0;
+  const RunOptions options = {.limits = {.stop = source.get_token()},
+                              .observer = [&](const NodeEvent&) {
+                                ++ran;
+                                source.request_stop();
+                              }};
+  EXPECT_TRUE(absl::IsCancelled(Catching([&] { g.Load()->Run(g.feeds(), options); })));
+  EXPECT_EQ(ran, 1);
 }
 
 TEST(Scheduling, ACancelStopsARunBetweenNodes) {

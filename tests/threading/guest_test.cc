@@ -135,6 +135,31 @@ TEST(Guest, ForkDuringARunIsAnErrorInTheChild) {
   EXPECT_GT(children, 0);
 }
 
+TEST(Guest, AForkFromAnotherThreadNeverHangsTheChild) {
+  OrThrow(ConfigureThreads({.budget = 2}));
+  TestGraph g;
+  g.Output(g.Op("Relu", {g.Input(Filled({4}, 1))}));
+  const std::unique_ptr<Model> model = g.Load();
+  model->Run(g.feeds());
+  const std::jthread busy([&](const std::stop_token& stop) {
+    while (!stop.stop_requested()) {
+      model->Run(g.feeds());
+      for (int i = 0; i < 20; ++i) model->cache_stats();
+    }
+  });
+  for (int round = 0; round < 200 && !HasFailure(); ++round) {
+    const pid_t child = fork();
+    if (child == 0) {
+      alarm(60);
+      model->cache_stats();
+      _exit(0);
+    }
+    int status = -1;
+    waitpid(child, &status, 0);
+    EXPECT_EQ(status, 0);
+  }
+}
+
 void SetDefaultStackSize(size_t bytes) {
   pthread_attr_t attributes;
   pthread_attr_init(&attributes);
