@@ -14,8 +14,9 @@ Tensor Destination(const Output& output, Layout preferred) {
   const Tensor& into = *output.into;
   Require(into.dtype() == preferred.dtype && into.shape() == preferred.shape, "the output is ",
           into.dtype(), Dims{into.shape()}, ": expected ", preferred.dtype, Dims{preferred.shape});
-  Require(!MayOverlapItself(into.layout()), "the output overlaps itself: its shape is ",
-          Dims{into.shape()}, " and its strides are ", Dims{into.strides()});
+  Require(!MayOverlapItself(into.layout()),
+          "the output overlaps itself, or its axes interleave: its shape is ", Dims{into.shape()},
+          " and its strides are ", Dims{into.strides()});
   Require(!output.contiguous || into.is_contiguous(),
           "a contiguous result was asked for, but the output is not");
   return into;

@@ -54,6 +54,7 @@ std::vector<T> Samples() {
   std::vector<T> samples = {0,
                             1,
                             -1,
+                            static_cast<T>(0.3486448856819828),  // Hard for Expm1.
                             Limits::infinity(),
                             -Limits::infinity(),
                             Limits::quiet_NaN(),
@@ -99,6 +100,53 @@ void CheckBounds() {
 TEST(Functions, StayWithinTheirBoundsInFloat32) { CheckBounds<float>(); }
 TEST(Functions, StayWithinTheirBoundsInFloat64) { CheckBounds<double>(); }
 
+TEST(Functions, ZeroHasTheRightSign) {
+  ForEachIsa([] {
+    const Tensor zero = Floats({1}, {-0.0F});
+    for (const Result& result :
+         {Sin(zero), Tan(zero), Expm1(zero), Mod(Filled({1}, 4), Filled({1}, -2))})
+      EXPECT_TRUE(std::signbit(Values(*result)[0]));
+    EXPECT_FALSE(std::signbit(Values(*Mod(Filled({1}, -4), Filled({1}, 2)))[0]));
+  });
+}
+
+// Orders and widens by value, not by bits, at both ends of the type's range.
+template <class T>
+void CheckExtremes() {
+  constexpr T kLow = std::numeric_limits<T>::lowest();
+  constexpr T kHigh = std::numeric_limits<T>::max();
+  std::vector<T> values(67, kLow + 1);
+  values[40] = kLow;
+  values[66] = kHigh;
+  const Tensor x = VectorOf(values);
+  const Tensor one = Tensor::Scalar<T>(1);
+  const auto at = [](const Result& result, int index) { return result->data<T>()[index]; };
+  EXPECT_EQ(at(Min(x), 0), kLow);
+  EXPECT_EQ(at(Max(x), 0), kHigh);
+  EXPECT_EQ(at(Max(*Slice(x, 0, {0, 66})), 0), T{kLow + 1});
+  EXPECT_EQ(at(Minimum(x, one), 40), kLow);
+  EXPECT_EQ(at(Maximum(x, one), 66), kHigh);
+  EXPECT_THAT(Values(*ArgMax(x)), ElementsAre(66));
+  EXPECT_EQ(Values(*Less(x, one))[40], 1);
+  EXPECT_EQ(Values(*Greater(x, one))[66], 1);
+  const Tensor wide = *Cast(x, DType::kInt64);
+  EXPECT_EQ(wide.data<int64_t>()[40], static_cast<int64_t>(kLow));
+  EXPECT_EQ(wide.data<int64_t>()[66], static_cast<int64_t>(kHigh));
+}
+
+TEST(Functions, HoldAtTheEndsOfEachIntegerType) {
+  ForEachIsa([] {
+    CheckExtremes<int8_t>();
+    CheckExtremes<uint8_t>();
+    CheckExtremes<int16_t>();
+    CheckExtremes<uint16_t>();
+    CheckExtremes<int32_t>();
+    CheckExtremes<uint32_t>();
+    CheckExtremes<int64_t>();
+    CheckExtremes<uint64_t>();
+  });
+}
+
 TEST(Functions, IntegersWrapAndCastsSaturate) {
   ForEachIsa([] {
     using Bytes = std::vector<int8_t>;
@@ -139,18 +187,21 @@ TEST(Reductions, SumsArePairwiseAndTheSameOnAnyNumberOfThreads) {
   const Tensor tall = *Reshape(x, {-1, 3});
   const auto sums = [&] {
     std::vector<std::vector<double>> all;
-    for (const Tensor& view : {x, *Permute(x, {1, 0}), *Slice(x, 1, {.step = -2}), tall}) {
+    for (const Tensor& view : {x, *Permute(x, {1, 0}), *Slice(x, 1, {.step = -2}), tall,
+                               *Cast(x, DType::kFloat64), *Cast(x, DType::kFloat16)}) {
       for (const Ints& axes : {Ints{0}, Ints{1}, Ints{0, 1}})
         all.push_back(Values(*Sum(view, {axes})));
     }
     return all;
   };
-  ForceParallelLoops(1);
-  const auto expected = sums();
-  for (const int threads : {2, 3, 8}) {
-    ForceParallelLoops(threads);
-    EXPECT_TRUE(sums() == expected) << threads;
-  }
+  ForEachIsa([&] {
+    ForceParallelLoops(1);
+    const auto expected = sums();
+    for (const int threads : {2, 3, 8}) {
+      ForceParallelLoops(threads);
+      EXPECT_TRUE(sums() == expected) << threads;
+    }
+  });
   // One running total in float32 would be out by several per cent.
   for (const Shape& shape : {Shape{1 << 22, 1}, Shape{1 << 18, 32}}) {
     const double exact = static_cast<double>(0.1F) * static_cast<double>(shape[0]);
@@ -168,6 +219,7 @@ TEST(Sizes, MoreElementsThanAnInt32Counts) {
   const Tensor sum = *Add(row, column);
   EXPECT_EQ(sum.data<uint8_t>()[((rows - 1) << 16) + 77], 7);
   EXPECT_THAT(Values(*Max(sum)), ElementsAre(7));
+  EXPECT_THAT(Values(*ArgMax(sum)), ElementsAre(((rows - 1) << 16) + 77));
 }
 
 TEST(Outputs, ANewResultKeepsItsInputsOrder) {
@@ -182,6 +234,18 @@ TEST(Outputs, WrappedMemoryIsUsedInPlace) {
   const Tensor a = *Tensor::Wrap(memory.data(), DType::kFloat32, {2, 2});
   ASSERT_TRUE(Add(a, *Permute(a, {1, 0}), {.into = a}).ok());
   EXPECT_THAT(memory, ElementsAre(0, 3, 3, 6));
+}
+
+TEST(Outputs, AReductionOrACastMayOverlapItsInput) {
+  const Tensor x = Floats({2, 3}, {1, 2, 3, 4, 5, 6});
+  ASSERT_TRUE(Sum(x, {Ints{1}}, {.into = *Tensor::Wrap(x.data<float>() + 4, x.dtype(), {2})}).ok());
+  EXPECT_THAT(Values(x), ElementsAre(1, 2, 3, 4, 6, 15));
+
+  const Tensor wide = Zeros(DType::kInt32, {20'000});
+  const Tensor narrow = *Tensor::Wrap(wide.data(), DType::kInt8, wide.shape());
+  std::ranges::fill(narrow.values<int8_t>(), -3);
+  ASSERT_TRUE(Cast(narrow, DType::kInt32, {.into = wide}).ok());
+  EXPECT_THAT(Values(wide), testing::Each(-3));
 }
 
 TEST(Errors, NameTheirCause) {

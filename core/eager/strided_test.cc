@@ -155,6 +155,7 @@ TEST_P(Strided, BinaryFunctions) {
       {"Mul", kNumbers, false, [](I a, I b) { return a * b; }},
       {"Div", kIntegers, false, [](I a, I b) { return a / b; }},
       {"Mod", kNumbers, false, [](I a, I b) { return a % b; }},
+      {"Fmod", kNumbers, false, [](I a, I b) { return a % b; }},
       {"Min", kAllTypes, false, [](I a, I b) { return std::min(a, b); }},
       {"Max", kAllTypes, false, [](I a, I b) { return std::max(a, b); }},
       {"And", kIntegers | kBools, false, [](I a, I b) { return a & b; }},
@@ -166,6 +167,9 @@ TEST_P(Strided, BinaryFunctions) {
        false,
        [](I a, I b) { return a << b; }},
       {"Equal", kAllTypes, true, [](I a, I b) -> I { return a == b ? 1 : 0; }},
+      {"NotEqual", kAllTypes, true, [](I a, I b) -> I { return a != b ? 1 : 0; }},
+      {"Greater", kNumbers, true, [](I a, I b) -> I { return a > b ? 1 : 0; }},
+      {"LessOrEqual", kNumbers, true, [](I a, I b) -> I { return a <= b ? 1 : 0; }},
       {"Less", kNumbers, true, [](I a, I b) -> I { return a < b ? 1 : 0; }},
       {"GreaterOrEqual", kNumbers, true, [](I a, I b) -> I { return a >= b ? 1 : 0; }},
   };
@@ -185,6 +189,25 @@ TEST_P(Strided, BinaryFunctions) {
   });
 }
 
+TEST_P(Strided, UnaryFunctions) {
+  const std::vector<std::pair<std::string_view, double (*)(double)>> rows = {
+      {"Neg", [](double x) { return -x; }},
+      {"Abs", [](double x) { return std::abs(x); }},
+      {"Relu", [](double x) { return std::max(x, 0.0); }},
+      {"Sign", [](double x) { return std::clamp(x, -1.0, 1.0); }},
+  };
+  Repeat(150, [&] {
+    const auto& [name, reference] = rows[Pick(0, std::ssize(rows) - 1)];
+    const DType dtype =
+        AnyOf(kSigned | DTypeSet{DType::kFloat32, DType::kFloat64, DType::kBFloat16});
+    const Tensor x = AnyView(dtype, AnyShape(), true, -100, 100);
+    std::vector<double> expected = Read(x, x.shape());
+    std::ranges::transform(expected, expected.begin(), reference);
+    const Output output = AnyOutput(dtype, x.shape());
+    Expect(Apply(name, {&x}, output), x.shape(), expected, output);
+  });
+}
+
 TEST_P(Strided, Where) {
   Repeat(150, [&] {
     const Tensor other = AnyView(AnyOf(kAllTypes), AnyShape(), true);
@@ -195,7 +218,8 @@ TEST_P(Strided, Where) {
     std::vector<double> expected = Read(other, other.shape());
     for (size_t i = 0; i < expected.size(); ++i)
       expected[i] = flags[i] != 0 ? values[i] : expected[i];
-    Expect(Where(condition, chosen, other), other.shape(), expected, {});
+    const Output output = AnyOutput(other.dtype(), other.shape());
+    Expect(Where(condition, chosen, other, output), other.shape(), expected, output);
   });
 }
 

@@ -48,6 +48,9 @@ T TruncatedRemainder(T a, T b) {
 template <class T>
 T FlooredRemainder(T a, T b) {
   const T remainder = TruncatedRemainder(a, b);
+  if constexpr (std::is_floating_point_v<T>) {
+    if (remainder == 0) return std::copysign(T{0}, b);
+  }
   if constexpr (std::is_signed_v<T>) {
     if (remainder != 0 && (remainder < 0) != (b < 0)) return static_cast<T>(remainder + b);
   }

@@ -75,6 +75,25 @@ HWY_INLINE V Cosh(V x) {
 template <class V>
 using D = hn::DFromV<V>;
 
+// Highway's sine and expm1 lose the sign of zero.
+template <class V>
+HWY_INLINE V KeepZero(V x, V result) {
+  return hn::IfThenElse(hn::Eq(x, Splat(x, 0)), x, result);
+}
+
+// Highway's cancels digits just above ln(2) / 2, so go by half the argument there.
+template <class V>
+HWY_INLINE V Expm1(V x) {
+  const auto halved = hn::And(hn::Gt(x, Splat(x, 0.34)), hn::Lt(x, Splat(x, 0.68)));
+  const V y = hn::Expm1(D<V>(), hn::IfThenElse(halved, hn::Mul(x, Splat(x, 0.5)), x));
+  return KeepZero(x, hn::IfThenElse(halved, hn::MulAdd(y, y, hn::Add(y, y)), y));
+}
+
+template <class V>
+HWY_INLINE V Sin(V x) {
+  return KeepZero(x, hn::Sin(D<V>(), x));
+}
+
 constexpr double kTiny = std::numeric_limits<float>::min();
 constexpr double kHuge = 1e18;  // Its square is still a float32.
 constexpr double kNearlyOne = 1 - 1e-6;
@@ -93,10 +112,10 @@ FunctionTable BuildTable() {
   Row(t, "Softplus", kFloatTypes, 4, [](auto x) HWY_ATTR { return Softplus(x); });
   Row(t, "Log", kFloatTypes, 2, []<class V>(V x) HWY_ATTR { return Within(x, kTiny, kHuge, hn::Log(D<V>(), x), std::log); });
   Row(t, "Log1p", kFloatTypes, 3, []<class V>(V x) HWY_ATTR { return Within(x, -0.5, kHuge, hn::Log1p(D<V>(), x), std::log1p); });
-  Row(t, "Expm1", kFloatTypes, 2, []<class V>(V x) HWY_ATTR { return Within(x, -80, 80, hn::Expm1(D<V>(), x), std::expm1); });
-  Row(t, "Sin", kFloatTypes, 2, []<class V>(V x) HWY_ATTR { return Within(x, -kAngle, kAngle, hn::Sin(D<V>(), x), std::sin); });
+  Row(t, "Expm1", kFloatTypes, 2, []<class V>(V x) HWY_ATTR { return Within(x, -80, 80, Expm1(x), std::expm1); });
+  Row(t, "Sin", kFloatTypes, 2, []<class V>(V x) HWY_ATTR { return Within(x, -kAngle, kAngle, Sin(x), std::sin); });
   Row(t, "Cos", kFloatTypes, 2, []<class V>(V x) HWY_ATTR { return Within(x, -kAngle, kAngle, hn::Cos(D<V>(), x), std::cos); });
-  Row(t, "Tan", kFloatTypes, 4, []<class V>(V x) HWY_ATTR { return Within(x, -kAngle, kAngle, hn::Div(hn::Sin(D<V>(), x), hn::Cos(D<V>(), x)), std::tan); });
+  Row(t, "Tan", kFloatTypes, 4, []<class V>(V x) HWY_ATTR { return Within(x, -kAngle, kAngle, hn::Div(Sin(x), hn::Cos(D<V>(), x)), std::tan); });
   Row(t, "Asin", kFloatTypes, 3, []<class V>(V x) HWY_ATTR { return Within(x, -1, 1, hn::Asin(D<V>(), x), std::asin); });
   Row(t, "Acos", kFloatTypes, 3, []<class V>(V x) HWY_ATTR { return Within(x, -1, 1, hn::Acos(D<V>(), x), std::acos); });
   Row(t, "Atan", kFloatTypes, 3, []<class V>(V x) HWY_ATTR { return Within(x, -kHuge, kHuge, hn::Atan(D<V>(), x), std::atan); });
