@@ -1,11 +1,14 @@
-load("@rules_cc//cc:defs.bzl", "cc_binary", "cc_library")
+load("@rules_cc//cc:defs.bzl", "cc_binary", "cc_library", "cc_test")
 
 cc_binary(
     name = "sluice",
-    srcs = glob([
-        "*.cc",
-        "*.h",
-    ]),
+    srcs = glob(
+        [
+            "*.cc",
+            "*.h",
+        ],
+        exclude = ["*_test.cc"],
+    ),
     visibility = ["//visibility:public"],
     deps = [
         ":timing",
@@ -25,4 +28,14 @@ cc_library(
     name = "timing",
     hdrs = ["timing.h"],
     visibility = ["//bench:__pkg__"],
+)
+
+cc_test(
+    name = "crossover_test",
+    size = "small",
+    srcs = [
+        "crossover.h",
+        "crossover_test.cc",
+    ],
+    deps = ["//third_party:googletest_main"],
 )

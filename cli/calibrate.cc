@@ -2,6 +2,7 @@
 
 #include "absl/strings/str_format.h"
 #include "cli/commands.h"
+#include "cli/crossover.h"
 #include "cli/json.h"
 #include "cli/terminal.h"
 #include "cli/timing.h"
@@ -13,13 +14,6 @@ namespace {
 
 constexpr double kSecondsPerSize = 0.15;
 constexpr int kCallsPerSample = 8;
-
-struct Timing {
-  int64_t elements;
-  double estimated_ns;
-  double serial_us;
-  double parallel_us;
-};
 
 Timing TimeAddition(const ThreadShare& threads, int64_t elements) {
   const Tensor x = Zeros(DType::kFloat32, {elements});
@@ -62,12 +56,7 @@ ExitStatus Calibrate(const Arguments& arguments) {
   std::vector<Timing> timings;
   for (int64_t elements = 1 << 12; elements <= 1 << 22; elements *= 2)
     timings.push_back(TimeAddition(threads, elements));
-  // The first size from which two threads keep winning. A second thread joins at twice the
-  // threshold.
-  auto crossover = timings.end() - 1;
-  while (crossover != timings.begin() && crossover[-1].parallel_us < crossover[-1].serial_us)
-    --crossover;
-  const int64_t threshold = std::llround(crossover->estimated_ns / 2);
+  const int64_t threshold = ThresholdFor(timings);
 
   Json sizes = Json::array();
   Table table = {{"elements", "1 thread, us", "2 threads, us"}};
@@ -83,6 +72,8 @@ ExitStatus Calibrate(const Arguments& arguments) {
     return kSuccess;
   }
   PrintTable(table, "rrr");
+  if (!timings.back().parallel_wins())
+    std::cout << "\nTwo threads lost even at the largest size. Is the machine busy?\n";
   std::cout << "\nThe threshold is " << settings.parallel_threshold.count()
             << " now. For this machine:\n"
             << "export SLUICE_PARALLEL_THRESHOLD_NS=" << threshold << '\n';
