@@ -18,6 +18,7 @@ cc_library(
         "//core/error",
         "//core/session",
         "//core/tensor:internal",
+        "//core/threading:scheduler",
     ],
     local_defines = ['SLUICE_VERSION=\\"%s\\"' % VERSION],
     alwayslink = True,

@@ -9,6 +9,7 @@
 #include "absl/strings/str_join.h"
 #include "config/feature.h"
 #include "core/error/error.h"
+#include "core/threading/settings.h"
 
 namespace sluice::capi {
 namespace {
@@ -24,6 +25,8 @@ struct Value {
             "': expected a whole number from 0 to ", std::numeric_limits<Integer>::max());
     return number;
   }
+
+  int ThreadCount() const { return OrThrow(ParseThreadCount(name, text)); }
 
   std::optional<bool> Switch() const { return OrThrow(ParseSwitch(name, text)); }
 
@@ -58,7 +61,7 @@ void Parse(const char* const* list, std::initializer_list<Option> known) {
 
 ThreadOptions ParseThreadOptions(const char* const* list) {
   ThreadOptions options;
-  Parse(list, {{"budget", [&](Value v) { options.budget = v.Number<int>(); }},
+  Parse(list, {{"budget", [&](Value v) { options.budget = v.ThreadCount(); }},
                {"spin_us", [&](Value v) { options.spin.emplace(v.Number<int>()); }},
                {"parallel_threshold_ns",
                 [&](Value v) { options.parallel_threshold.emplace(v.Number<int>()); }}});
@@ -70,8 +73,8 @@ SessionOptions ParseSessionOptions(const char* const* list) {
   Parse(list, {{"onednn", [&](Value v) { options.onednn = v.Switch(); }},
                {"placement", [&](Value v) { options.placement = v.AsPlacement(); }},
                {"stock_only", [&](Value v) { options.stock_only.emplace_back(v.text); }},
-               {"threads", [&](Value v) { options.threads = v.Number<int>(); }},
-               {"inter_op", [&](Value v) { options.inter_op = v.Number<int>(); }},
+               {"threads", [&](Value v) { options.threads = v.ThreadCount(); }},
+               {"inter_op", [&](Value v) { options.inter_op = v.ThreadCount(); }},
                {"flush_denormals", [&](Value v) { options.flush_denormals = v.Switch() == true; }},
                {"cache_bytes", [&](Value v) { options.cache_bytes = v.Number<int64_t>(); }}});
   return options;

@@ -94,6 +94,13 @@ nb::object DLPackCapsule(nb::handle object, std::string_view name) {
                  std::string(name).c_str());
 }
 
+void RefuseMask(nb::handle object, std::string_view name) {
+  if (PyArray_Check(object.ptr()) && !PyArray_CheckExact(object.ptr()) &&
+      nb::hasattr(object, "mask")) {
+    Refuse(object, name, "an array without a mask,");
+  }
+}
+
 // Kernels take a bool to be 0 or 1, which a view of other bytes need not be.
 Tensor WithPlainBools(Tensor tensor) {
   if (tensor.dtype() != DType::kBool || tensor.size() == 0) return tensor;
@@ -126,10 +133,7 @@ void ImportNumpy() {
 
 Tensor BorrowedArrays::Read(nb::handle object, std::string_view name) {
   constexpr int kUsable = NPY_ARRAY_ALIGNED | NPY_ARRAY_NOTSWAPPED;
-  if (PyArray_Check(object.ptr()) && !PyArray_CheckExact(object.ptr()) &&
-      nb::hasattr(object, "mask")) {
-    Refuse(object, name, "an array without a mask,");
-  }
+  RefuseMask(object, name);
   const auto convert = [&] {
     return PyArray_CheckFromAny(object.ptr(), nullptr, 0, 0, kUsable, nullptr);
   };
@@ -141,6 +145,7 @@ Tensor BorrowedArrays::Read(nb::handle object, std::string_view name) {
 }
 
 Tensor BorrowedArrays::Write(nb::handle object, std::string_view name) {
+  RefuseMask(object, name);
   std::optional<Tensor> tensor;
   if (GoesByDLPack(object)) {
     tensor = FromDLPack<>(DLPackCapsule(object, name));

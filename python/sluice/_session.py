@@ -1,5 +1,6 @@
 """Sessions, in the manner of ONNX Runtime's InferenceSession."""
 
+import operator
 import os
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
@@ -72,17 +73,19 @@ class Session:
         """
         if not isinstance(onednn, bool | None):
             raise TypeError(f"onednn is {onednn!r}: expected True, False or None")
+        if not isinstance(flush_denormals, bool):
+            raise TypeError(f"flush_denormals is {flush_denormals!r}: expected True or False")
         if isinstance(stock_only, str):
             raise TypeError(f"stock_only is {stock_only!r}: expected a list of names")
         source = ModelBytes(model) if isinstance(model, bytes) else ModelFile(model)
         options = {
-            "threads": threads,
+            "threads": _whole_number("threads", threads, bits=32),
             "onednn": onednn,
             "placement": placement,
             "stock_only": tuple(stock_only),
-            "inter_op": inter_op,
+            "inter_op": _whole_number("inter_op", inter_op, bits=32),
             "flush_denormals": flush_denormals,
-            "cache_bytes": cache_bytes,
+            "cache_bytes": _whole_number("cache_bytes", cache_bytes, bits=64),
         }
         self.__setstate__({"_source": source, "_options": options})
 
@@ -145,6 +148,19 @@ class Session:
             for fields, seconds in self._session.trace(_as_dict(input_feed)):
                 ms[Step(*fields)] += 1000 * seconds / runs
         return sorted((StepTime(*item) for item in ms.items()), key=lambda time: -time.ms)
+
+
+def _whole_number(name: str, value: int | None, bits: int) -> int | None:
+    """Names the option, which the binding's own refusal would not."""
+    if value is None:
+        return None
+    try:
+        number = operator.index(value)
+    except TypeError:
+        raise TypeError(f"{name} is {value!r}: expected a whole number") from None
+    if number.bit_length() >= bits:
+        raise ValueError(f"{name} is {number}, which is out of range")
+    return number
 
 
 def _as_dict(feeds: Mapping[str, Input]) -> dict[str, Input]:

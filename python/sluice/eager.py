@@ -104,7 +104,9 @@ def copy(x: Input, /, *, out: Array | None = None) -> Array:
 
 def cast(x: Input, dtype: DTypeLike, /, *, out: Array | None = None) -> Array:
     """Floats become integers by truncation, saturating, with NaN as 0. Integers wrap around."""
-    return _core.cast(x, np.dtype(dtype).name, out)
+    # NumPy knows this name only once ml_dtypes is imported.
+    name = "bfloat16" if isinstance(dtype, str) and dtype == "bfloat16" else np.dtype(dtype).name
+    return _core.cast(x, name, out)
 
 
 def matmul(

@@ -132,6 +132,8 @@ def test_what_would_be_misread_is_refused():
         through_a_model(Negated(np.ones(1, np.float32)))
     with pytest.raises(TypeError, match="without a mask"):
         through_a_model(np.ma.array([1, 2], np.float32, mask=[0, 1]))
+    with pytest.raises(TypeError, match="without a mask"):
+        eager.neg(np.ones(2), out=np.ma.masked_all(2))
     with pytest.raises(TypeError, match="'x' cannot be shared") as raised:
         through_a_model(Unwilling())
     assert "gradient" in str(raised.value.__cause__)

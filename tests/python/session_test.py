@@ -85,6 +85,10 @@ def test_the_profile_has_every_step():
         (DIGITS, {"placement": "best"}, ValueError, "placement is 'best'"),
         (DIGITS, {"onednn": "off"}, TypeError, "onednn is 'off'"),
         (DIGITS, {"stock_only": "Conv"}, TypeError, "stock_only is 'Conv'"),
+        (DIGITS, {"stock_only": ["Cnov"]}, ValueError, "stock_only has 'Cnov'"),
+        (DIGITS, {"threads": 2**40}, ValueError, "threads is 1099511627776"),
+        (DIGITS, {"inter_op": 2.0}, TypeError, "inter_op is 2.0"),
+        (DIGITS, {"flush_denormals": 1}, TypeError, "flush_denormals is 1"),
     ],
     ids=lambda value: value if isinstance(value, str) and value.isprintable() else "",
 )
