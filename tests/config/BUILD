@@ -1,3 +1,6 @@
+load("@rules_cc//cc:defs.bzl", "cc_binary")
+load("//config:feature.bzl", "if_variant")
+load("//config:onednn.bzl", "ONEDNN", "if_enable_mkl", "if_mkl", "if_onednn_openmp", "mkl_deps")
 load("//third_party/toolchain:linux.bzl", "linux_cc_toolchain")
 load(":command_lines.bzl", "command_lines_test")
 
@@ -79,3 +82,50 @@ command_lines_test(
     target = "//cli:sluice",
     variant = "mkl",
 )
+
+cc_binary(
+    name = "helpers",
+    srcs = ["helpers.cc"],
+    local_defines = if_mkl(["IF_MKL"]) + if_enable_mkl(["IF_ENABLE_MKL"]) + if_onednn_openmp(["IF_OPENMP"]) + if_variant(
+        ONEDNN,
+        ["stock"],
+        ["IF_STOCK"],
+        ["ELSE"],
+    ),
+    deps = mkl_deps(),
+)
+
+SELECTED = {
+    "mkl": [
+        "libdnnl.so",
+        "-DIF_MKL",
+        "-DIF_ENABLE_MKL",
+        "-DIF_OPENMP",
+        "-DELSE",
+    ],
+    "mkl_threadpool": [
+        "libdnnl.so",
+        "-DIF_MKL",
+        "-DIF_ENABLE_MKL",
+        "-DELSE",
+    ],
+    "no_onednn": ["-DELSE"],
+    "stock": [
+        "libdnnl.so",
+        "-DIF_MKL",
+        "-DIF_STOCK",
+    ],
+}
+
+[
+    command_lines_test(
+        name = "helpers_in_%s_test" % variant,
+        size = "small",
+        has = selected,
+        lacks = [word for word in SELECTED["mkl"] + ["-DIF_STOCK"] if word not in selected],
+        platform = "//tests/config:x86_64",
+        target = ":helpers",
+        variant = variant,
+    )
+    for variant, selected in SELECTED.items()
+]

@@ -26,3 +26,11 @@ onednn_test(
     ],
     deps = ["//tests/support"],
 )
+
+onednn_test(
+    name = "allocation_test",
+    size = "small",
+    srcs = ["allocation_test.cc"],
+    only = ["mkl_threadpool.off"],
+    deps = ["//tests/support"],
+)

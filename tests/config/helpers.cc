@@ -1,0 +1,3 @@
+// Something for the helpers' selects to act on.
+
+int main() {}
