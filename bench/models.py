@@ -135,8 +135,8 @@ MODELS = {
     **REAL_MODELS,
     "ranking": Model(generated.ranking, lambda: [generated.ranking_feeds()]),
     # Loads for threads.py, named for their time on one core.
-    **_exported("conv_1ms", lambda e: e.convolutions(6), _images(32, 28, 28, batches=(1,))),
-    **_exported("conv_5ms", lambda e: e.convolutions(30), _images(32, 28, 28, batches=(1,))),
+    **_exported("conv_1ms", lambda e: e.convolutions(16), _images(32, 28, 28, batches=(1,))),
+    **_exported("conv_5ms", lambda e: e.convolutions(80), _images(32, 28, 28, batches=(1,))),
 }
 
 
