@@ -6,6 +6,8 @@ namespace sluice {
 namespace {
 
 constexpr int64_t kShortRow = 96;
+constexpr int64_t kFewestTiles = 16;  // For the threads to share.
+constexpr int64_t kMostLengthening = 16;
 
 // The buffers of one tile should share the first-level cache.
 int64_t TileElements(const Formula& formula) { return formula.terms().size() <= 3 ? 2048 : 512; }
@@ -44,6 +46,12 @@ Map::Map(const Formula& formula, std::span<const Layout> layouts)
     instruction.sizes[instruction.arity] = SizeOf(term.dtype);
   }
   PlaceSlots(formula);
+  // With no buffer to keep in the cache, longer tiles save the steps between them.
+  if (const int64_t longer = std::min(iterator_.tiles() / kFewestTiles, kMostLengthening);
+      buffer_bytes_ == 0 && longer > 1) {
+    iterator_ = Iterator(layouts, longer * TileElements(formula));
+    PlaceSlots(formula);
+  }
 }
 
 void Map::PlaceSlots(const Formula& formula) {

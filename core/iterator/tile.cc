@@ -45,11 +45,12 @@ HWY_INLINE void GatherRow(int64_t count, const T* from, int64_t step, T* to) {
       hn::StoreU(hn::Reverse(d, hn::LoadU(d, from - i - (kLanes - 1))), d, to + i);
     }
   } else if (step == 2) {
+    constexpr int64_t kAhead = 2048 / sizeof(T);
     // Stops a vector short, so as not to read past the last element.
     for (; i + kLanes < count; i += kLanes) {
       const T* pair = from + 2 * i;
-      // Keeps memory busy with the next tile while this one is computed.
-      __builtin_prefetch(pair + 2 * count, 0, 2);
+      // The hardware's prefetcher falls behind, as operands are gathered in turns.
+      __builtin_prefetch(pair + kAhead);
       hn::StoreU(hn::ConcatEven(d, hn::LoadU(d, pair + kLanes), hn::LoadU(d, pair)), d, to + i);
     }
   }
