@@ -107,8 +107,10 @@ void MultiplyRows(const GemmLoops& loops, const std::byte* a, int64_t row_step, 
 }
 
 Cost GemmCost(DType dtype, double flops, double weight_bytes) {
-  // Two multiply-adds of a vector in each cycle, at nine tenths of that peak.
-  const double per_cycle = 0.9 * 4 * VectorBytes() / static_cast<double>(SizeOf(dtype));
+  // Two multiply-adds of a vector in each cycle, at nine tenths of that peak. AVX-512 counts as
+  // AVX2, since many CPUs that have it do only one.
+  const double per_cycle =
+      0.9 * 4 * std::min(VectorBytes(), 32) / static_cast<double>(SizeOf(dtype));
   return {.cycles = flops / per_cycle, .bytes = weight_bytes};
 }
 

@@ -57,6 +57,9 @@ struct Tile {
   static constexpr int64_t kPanelWidth = 2 * kLanes;
   static constexpr bool kTuned = hwy::IsSame<T, float>() || hwy::IsSame<T, Pair>();
 
+  // Often enough that two tiles reach every line of the next panel between them.
+  static constexpr int kStepsPerPrefetch = sizeof(Vector) < 64 ? 2 : 1;
+
   // A few sums cannot hide the latency of each, so small tiles keep several sets.
   static constexpr int kSums = kRows * kVectors;
   static constexpr int kSets = !hwy::IsSame<T, float>() ? 1 : kSums <= 2 ? 4 : kSums <= 4 ? 2 : 1;
@@ -91,7 +94,8 @@ struct Tile {
       for (; kTuned && k + 4 <= depth; k += 4) {
         HWY_UNROLL(4)
         for (int i = 0; i < 4; ++i, b += kPanelWidth) {
-          if (i % 2 == 0) __builtin_prefetch(prefetch.next += 2 * prefetch.step, 0, 2);
+          if (i % kStepsPerPrefetch == 0)
+            __builtin_prefetch(prefetch.next += kStepsPerPrefetch * prefetch.step, 0, 2);
           Step(a, k + i, b, sets[i % kSets]);
         }
       }
