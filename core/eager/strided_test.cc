@@ -98,6 +98,16 @@ class Strided : public testing::TestWithParam<bool> {
     return bits == 0 ? 0 : std::bit_cast<float>((bits + (112 << 10)) << 13);
   }
 
+  // A reduction's result, for an input of `dtype`. Load() reads float16's infinity as 2^16.
+  static double Rounded(double exact, DType dtype) {
+    if (!kFloats.contains(dtype) || dtype == DType::kFloat64) return exact;
+    const double single = static_cast<float>(exact);
+    if (dtype == DType::kFloat32 || single == 0) return single;
+    const int shift = (dtype == DType::kFloat16 ? 10 : 7) - std::ilogb(single);
+    const double half = std::ldexp(std::nearbyint(std::ldexp(single, shift)), -shift);
+    return dtype == DType::kFloat16 ? std::min(half, 65536.0) : half;
+  }
+
   // The elements in row-major order, broadcast to `shape`.
   static std::vector<double> Read(const Tensor& tensor, const Shape& shape) {
     std::vector<double> values(sluice::Product(shape));
@@ -281,11 +291,10 @@ TEST_P(Strided, Reductions) {
                              [&](const auto& group) { return static_cast<double>(fold(group)); });
       return results;
     };
+    const auto sum = [](const auto& group) { return std::reduce(group.begin(), group.end()); };
 
-    if (!kHalves.contains(x.dtype())) {
-      Expect(Sum(x, over), kept,
-             each([](const auto& group) { return std::reduce(group.begin(), group.end()); }), {});
-    }
+    Expect(Sum(x, over), kept,
+           each([&](const auto& group) { return Rounded(sum(group), x.dtype()); }), {});
     if (x.size() == 0) return;
     const Output output = AnyOutput(x.dtype(), kept);
     Expect(Max(x, over, output), kept, each(std::ranges::max), output);
@@ -296,14 +305,14 @@ TEST_P(Strided, Reductions) {
     Expect(ArgMin(x, over), kept,
            each([](const auto& group) { return std::ranges::min_element(group) - group.begin(); }),
            {});
-    if (x.dtype() != DType::kFloat64 && kFloats.contains(x.dtype())) return;
-    Expect(Mean(x, over), kept, each([](const auto& group) {
-             return std::reduce(group.begin(), group.end()) / static_cast<double>(group.size());
+    Expect(Mean(x, over), kept, each([&](const auto& group) {
+             return Rounded(sum(group) / static_cast<double>(group.size()), x.dtype());
            }),
            {});
-    if (groups[0].size() > 16) return;
-    Expect(eager::Product(x, over), kept, each([](const auto& group) {
-             return std::reduce(group.begin(), group.end(), 1.0, std::multiplies());
+    if (groups[0].size() > (kFloats.contains(x.dtype()) ? 8 : 16)) return;  // No longer exact.
+    Expect(eager::Product(x, over), kept, each([&](const auto& group) {
+             return Rounded(std::reduce(group.begin(), group.end(), 1.0, std::multiplies()),
+                            x.dtype());
            }),
            {});
   });

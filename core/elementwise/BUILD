@@ -1,4 +1,5 @@
 load("@rules_cc//cc:defs.bzl", "cc_library")
+load("//config:onednn.bzl", "onednn_test")
 
 cc_library(
     name = "functions",
@@ -37,5 +38,16 @@ cc_library(
         ":functions",
         "//core/iterator",
         "//core/threading:team",
+    ],
+)
+
+onednn_test(
+    name = "map_test",
+    size = "small",
+    srcs = ["map_test.cc"],
+    only = ["no_onednn"],
+    deps = [
+        ":elementwise",
+        "//tests/support",
     ],
 )

@@ -28,7 +28,7 @@ int Formula::Apply(std::string_view name, std::vector<int> arguments) {
   const Function& function = FindFunction(name);
   Require(std::ssize(arguments) == function.arity, name, " takes ", function.arity,
           " operands, not ", arguments.size());
-  const bool selects = function.signature == Signature::kSelect;
+  const bool selects = function.kind == FunctionKind::kSelect;
   Require(!selects || terms_[arguments[0]].dtype == DType::kBool, "the condition is ",
           terms_[arguments[0]].dtype, ": expected bool");
 
@@ -42,7 +42,7 @@ int Formula::Apply(std::string_view name, std::vector<int> arguments) {
   if (function.by_type[static_cast<int>(computed)].loop == nullptr) {
     Invalid(name, " does not take ", dtype, ": expected one of ", function.types());
   }
-  if (function.signature == Signature::kPredicate) {
+  if (function.kind == FunctionKind::kPredicate) {
     return Add({DType::kBool, &function, std::move(arguments)});
   }
   return Cast(Add({computed, &function, std::move(arguments)}), dtype);

@@ -20,12 +20,21 @@ inline constexpr int kMaxArity = 3;
 // `count` is a multiple of the function's lanes. `result` may be one of the arguments.
 using DenseLoop = void (*)(const void* const* arguments, void* result, int64_t count);
 
+struct SteppedArgument {
+  const void* data;
+  int64_t step;  // In elements.
+};
+
+// Takes any count. The result is dense.
+using SteppedLoop = void (*)(SteppedArgument a, SteppedArgument b, void* result, int64_t count);
+
 struct TypedFunction {
   DenseLoop loop = nullptr;
   int64_t lanes = 1;
+  SteppedLoop stepped = nullptr;  // Only for the few that cost less than gathering for them would.
 };
 
-enum class Signature : uint8_t {
+enum class FunctionKind : uint8_t {
   kUniform,    // (T...) -> T
   kPredicate,  // (T...) -> bool
   kSelect,     // (bool, T, T) -> T
@@ -34,7 +43,7 @@ enum class Signature : uint8_t {
 struct Function {
   std::string_view name;
   int arity = 1;
-  Signature signature = Signature::kUniform;
+  FunctionKind kind = FunctionKind::kUniform;
   double cycles = 0;  // For one 4-byte element.
   std::array<TypedFunction, kDTypeCount> by_type;
 

@@ -1,5 +1,8 @@
 #include "core/elementwise/map.h"
 
+#include <algorithm>
+#include <cstdlib>
+
 #include "core/tensor/storage.h"
 
 namespace sluice {
@@ -46,9 +49,10 @@ Map::Map(const Formula& formula, std::span<const Layout> layouts)
     instruction.sizes[instruction.arity] = SizeOf(term.dtype);
   }
   PlaceSlots(formula);
+  stepped_ = CanStep();
   // With no buffer to keep in the cache, longer tiles save the steps between them.
   if (const int64_t longer = std::min(iterator_.tiles() / kFewestTiles, kMostLengthening);
-      buffer_bytes_ == 0 && longer > 1) {
+      (buffer_bytes_ == 0 || stepped_) && longer > 1) {
     iterator_ = Iterator(layouts, longer * TileElements(formula));
     PlaceSlots(formula);
   }
@@ -86,9 +90,36 @@ void Map::PlaceSlots(const Formula& formula) {
   tile_cost_ = element_cost * static_cast<double>(tile.rows * tile.columns);
 }
 
+bool Map::CanStep() const {
+  if (instructions_.size() != 1 || instructions_[0].function.stepped == nullptr) return false;
+  if (joins_rows_ || iterator_.transposes() || slots_.back().buffer >= 0) return false;
+  return std::ranges::any_of(std::span(slots_).first(inputs_), [&](const Slot& slot) {
+    return std::abs(iterator_.steps(slot.operand).column) > slot.element_size;
+  });
+}
+
 void Map::Run(std::span<const void* const> inputs, void* output, Team& team) const {
-  team.ParallelFor(iterator_.tiles(), tile_cost_,
-                   [&](int64_t begin, int64_t end) { RunTiles(begin, end, inputs, output); });
+  team.ParallelFor(iterator_.tiles(), tile_cost_, [&](int64_t begin, int64_t end) {
+    stepped_ ? RunStepped(begin, end, inputs, output) : RunTiles(begin, end, inputs, output);
+  });
+}
+
+void Map::RunStepped(int64_t begin, int64_t end, std::span<const void* const> inputs,
+                     void* output) const {
+  const Instruction& only = instructions_[0];
+  iterator_.ForEachTile(begin, end, [&](TileSize size, std::span<const int64_t> offsets) {
+    for (int64_t row = 0; row < size.rows; ++row) {
+      const auto offset = [&](int operand) {
+        return offsets[operand] + row * iterator_.steps(operand).row;
+      };
+      const auto argument = [&](int term) -> SteppedArgument {
+        return {static_cast<const std::byte*>(inputs[term]) + offset(term + 1),
+                iterator_.steps(term + 1).column / slots_[term].element_size};
+      };
+      only.function.stepped(argument(only.arguments[0]), argument(only.arguments[1]),
+                            static_cast<std::byte*>(output) + offset(0), size.columns);
+    }
+  });
 }
 
 void Map::RunTiles(int64_t begin, int64_t end, std::span<const void* const> inputs,

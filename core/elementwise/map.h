@@ -3,6 +3,9 @@
 // The functions themselves see only dense arrays. An operand whose tile is not dense is gathered
 // into a small buffer first, and the terms between inputs and result never leave such buffers.
 // So one compiled loop for each function and type serves every layout and every chain.
+//
+// The exception is a lone Add, Sub or Mul of operands that skip elements, which reads both where
+// they lie: gathering them in turns would halve what memory delivers.
 
 #pragma once
 
@@ -26,6 +29,7 @@ class Map {
   Map(const Layout& source, const Layout& target);
 
   Cost cost() const { return tile_cost_ * static_cast<double>(iterator_.tiles()); }
+  bool is_stepped() const { return stepped_; }
 
   // The output may be an input with the same layout; otherwise the two must not overlap.
   // Allocates nothing once the thread has its buffers. Thread-safe.
@@ -49,6 +53,9 @@ class Map {
   };
 
   void PlaceSlots(const Formula& formula);
+  bool CanStep() const;
+  void RunStepped(int64_t begin, int64_t end, std::span<const void* const> inputs,
+                  void* output) const;
   void RunTiles(int64_t begin, int64_t end, std::span<const void* const> inputs,
                 void* output) const;
   void Compute(const std::array<std::byte*, kMaxTerms>& tiles, int64_t row, int64_t count) const;
@@ -56,6 +63,7 @@ class Map {
   Iterator iterator_;
   int inputs_;
   bool joins_rows_ = false;  // Rows are too short for a call each, so a tile is made one array.
+  bool stepped_ = false;
   std::vector<Slot> slots_;
   std::vector<Instruction> instructions_;
   int64_t buffer_bytes_ = 0;

@@ -8,6 +8,7 @@
 #define SLUICE_CORE_ELEMENTWISE_ROWS_INL_H_
 #endif
 
+#include <algorithm>
 #include <type_traits>
 
 #include "core/elementwise/function.h"
@@ -24,9 +25,8 @@ inline constexpr int kArity = std::is_invocable_v<Body, V>      ? 1
                               : std::is_invocable_v<Body, V, V> ? 2
                                                                 : 3;
 
-template <class T, class Body>
-HWY_INLINE auto ApplyAt(int64_t i, const T* a, const T* b, const T* c) {
-  const hn::ScalableTag<T> d;
+template <class Body, class D, class T>
+HWY_INLINE auto ApplyAt(D d, int64_t i, const T* a, const T* b, const T* c) {
   if constexpr (kArity<T, Body> == 1) {
     return Body()(hn::LoadU(d, a + i));
   } else if constexpr (kArity<T, Body> == 2) {
@@ -36,15 +36,15 @@ HWY_INLINE auto ApplyAt(int64_t i, const T* a, const T* b, const T* c) {
   }
 }
 
-template <Signature kSignature, class T, class Body>
+template <FunctionKind kKind, class T, class Body, class D = hn::ScalableTag<T>>
 HWY_FLATTEN void VectorLoop(const void* const* arguments, void* result, int64_t count) {
-  const hn::ScalableTag<T> d;
+  const D d;
   const auto* a = static_cast<const T*>(arguments[0]);
   const auto* b = static_cast<const T*>(arguments[kArity<T, Body> > 1 ? 1 : 0]);
   const auto* c = static_cast<const T*>(arguments[kArity<T, Body> - 1]);
   for (int64_t i = 0; i < count; i += hn::MaxLanes(d)) {
-    const auto value = ApplyAt<T, Body>(i, a, b, c);
-    if constexpr (kSignature == Signature::kUniform) {
+    const auto value = ApplyAt<Body>(d, i, a, b, c);
+    if constexpr (kKind == FunctionKind::kUniform) {
       hn::StoreU(value, d, static_cast<T*>(result) + i);
     } else {
       const hn::RebindToUnsigned<decltype(d)> bits;
@@ -59,23 +59,59 @@ HWY_FLATTEN void VectorLoop(const void* const* arguments, void* result, int64_t 
   }
 }
 
-template <Signature kSignature, class Body, class... T>
+// For a step of 0, 1 or 2. With 2, it reads one place past the last element that it returns.
+template <class D, class T>
+HWY_INLINE auto LoadStepped(D d, const T* from, int64_t step) {
+  if (step == 0) return hn::Set(d, *from);
+  const auto first = hn::LoadU(d, from);
+  return step == 1 ? first : hn::ConcatEven(d, hn::LoadU(d, from + hn::MaxLanes(d)), first);
+}
+
+template <class T, class Body>
+HWY_FLATTEN void LoopWithSteps(SteppedArgument a, SteppedArgument b, void* result, int64_t count) {
+  const auto* x = static_cast<const T*>(a.data);
+  const auto* y = static_cast<const T*>(b.data);
+  auto* to = static_cast<T*>(result);
+  int64_t i = 0;
+  if (std::min(a.step, b.step) >= 0 && std::max(a.step, b.step) <= 2) {
+    const StreamingTag<T> d;
+    constexpr int64_t kLanes = hn::MaxLanes(d);
+    for (; i + kLanes < count; i += kLanes) {
+      hn::StoreU(
+          Body()(LoadStepped(d, x + i * a.step, a.step), LoadStepped(d, y + i * b.step, b.step)), d,
+          to + i);
+    }
+  }
+  for (const hn::CappedTag<T, 1> one; i < count; ++i)
+    hn::StoreU(Body()(hn::LoadU(one, x + i * a.step), hn::LoadU(one, y + i * b.step)), one, to + i);
+}
+
+template <FunctionKind kKind, class Body, class... T>
 void AddRow(FunctionTable& table, std::string_view name, double cycles, TypeList<T...>) {
-  (table.Add({name, kArity<Lane<T>, Body>, kSignature, cycles}, DTypeOf<T>(),
-             {&VectorLoop<kSignature, Lane<T>, Body>, hn::MaxLanes(hn::ScalableTag<Lane<T>>())}),
+  (table.Add({name, kArity<Lane<T>, Body>, kKind, cycles}, DTypeOf<T>(),
+             {&VectorLoop<kKind, Lane<T>, Body>, hn::MaxLanes(hn::ScalableTag<Lane<T>>())}),
    ...);
 }
 
 // `body` takes one to three vectors, and returns a vector.
 template <class Types, class Body>
 void Row(FunctionTable& table, std::string_view name, Types types, double cycles, Body /*body*/) {
-  AddRow<Signature::kUniform, Body>(table, name, cycles, types);
+  AddRow<FunctionKind::kUniform, Body>(table, name, cycles, types);
+}
+
+// `body` takes two vectors, and is so cheap that memory sets its pace.
+template <class... T, class Body>
+void StreamingRow(FunctionTable& table, std::string_view name, TypeList<T...>, Body /*body*/) {
+  (table.Add({name, 2, FunctionKind::kUniform, 0.15}, DTypeOf<T>(),
+             {&VectorLoop<FunctionKind::kUniform, T, Body, StreamingTag<T>>,
+              hn::MaxLanes(StreamingTag<T>()), &LoopWithSteps<T, Body>}),
+   ...);
 }
 
 // `body` returns a mask.
 template <class Types, class Body>
 void PredicateRow(FunctionTable& table, std::string_view name, Types types, Body /*body*/) {
-  AddRow<Signature::kPredicate, Body>(table, name, 0.3, types);
+  AddRow<FunctionKind::kPredicate, Body>(table, name, 0.3, types);
 }
 
 }  // namespace sluice::HWY_NAMESPACE

@@ -19,7 +19,7 @@ void BinaryLoop(const void* const* arguments, void* result, int64_t count) {
 template <class Body, class... T>
 void Row(FunctionTable& table, std::string_view name, TypeList<T...>, double cycles,
          Body /*body*/) {
-  (table.Add({name, 2, Signature::kUniform, cycles}, DTypeOf<T>(), {&BinaryLoop<T, Body>}), ...);
+  (table.Add({name, 2, FunctionKind::kUniform, cycles}, DTypeOf<T>(), {&BinaryLoop<T, Body>}), ...);
 }
 
 // The least value divided by -1 would trap, so -1 is set apart. Refuses 0.

@@ -62,9 +62,9 @@ FunctionTable BuildTable() {
   constexpr double kCheap = 0.15;
   FunctionTable t;
   // clang-format off
-  Row(t, "Add", kNumberTypes, kCheap, [](auto a, auto b) HWY_ATTR { return hn::Add(a, b); });
-  Row(t, "Sub", kNumberTypes, kCheap, [](auto a, auto b) HWY_ATTR { return hn::Sub(a, b); });
-  Row(t, "Mul", kNumberTypes, kCheap, [](auto a, auto b) HWY_ATTR { return hn::Mul(a, b); });
+  StreamingRow(t, "Add", kNumberTypes, [](auto a, auto b) HWY_ATTR { return hn::Add(a, b); });
+  StreamingRow(t, "Sub", kNumberTypes, [](auto a, auto b) HWY_ATTR { return hn::Sub(a, b); });
+  StreamingRow(t, "Mul", kNumberTypes, [](auto a, auto b) HWY_ATTR { return hn::Mul(a, b); });
   Row(t, "Div", kFloatTypes, 0.6, [](auto a, auto b) HWY_ATTR { return hn::Div(a, b); });
   Row(t, "Min", kNumberTypes + kBool, 0.3, [](auto a, auto b) HWY_ATTR { return MinOrNan(a, b); });
   Row(t, "Max", kNumberTypes + kBool, 0.3, [](auto a, auto b) HWY_ATTR { return MaxOrNan(a, b); });
@@ -100,7 +100,8 @@ FunctionTable BuildTable() {
   // clang-format on
 
   for (const DType dtype : kAllTypes.members()) {
-    t.Add({"Where", 3, Signature::kSelect, 0.3}, dtype, VisitBySize(SizeOf(dtype), []<class T>(T) {
+    t.Add({"Where", 3, FunctionKind::kSelect, 0.3}, dtype,
+          VisitBySize(SizeOf(dtype), []<class T>(T) {
             return TypedFunction{&SelectLoop<T>, hn::MaxLanes(hn::ScalableTag<T>())};
           }));
   }

@@ -10,13 +10,12 @@
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "core/iterator/tile.cc"
 #include "hwy/foreach_target.h"
-#include "hwy/highway.h"
+// After foreach_target.h, which includes this file once for each instruction set.
+#include "core/simd/math-inl.h"
 
 HWY_BEFORE_NAMESPACE();
 namespace sluice::HWY_NAMESPACE {
 namespace {
-
-namespace hn = hwy::HWY_NAMESPACE;
 
 // The elements may be of any type of T's size, so they are not read through a plain T*.
 template <class T>
@@ -28,7 +27,7 @@ HWY_INLINE void CopyEach(int64_t count, const T* from, int64_t from_step, T* to,
 
 template <class T>
 HWY_INLINE void GatherRow(int64_t count, const T* from, int64_t step, T* to) {
-  const hn::ScalableTag<T> d;
+  const StreamingTag<T> d;
   constexpr int64_t kLanes = hn::MaxLanes(d);
   int64_t i = 0;
   if (step == 1) {
@@ -45,12 +44,9 @@ HWY_INLINE void GatherRow(int64_t count, const T* from, int64_t step, T* to) {
       hn::StoreU(hn::Reverse(d, hn::LoadU(d, from - i - (kLanes - 1))), d, to + i);
     }
   } else if (step == 2) {
-    constexpr int64_t kAhead = 2048 / sizeof(T);
     // Stops a vector short, so as not to read past the last element.
     for (; i + kLanes < count; i += kLanes) {
       const T* pair = from + 2 * i;
-      // The hardware's prefetcher falls behind, as operands are gathered in turns.
-      __builtin_prefetch(pair + kAhead);
       hn::StoreU(hn::ConcatEven(d, hn::LoadU(d, pair + kLanes), hn::LoadU(d, pair)), d, to + i);
     }
   }

@@ -17,7 +17,7 @@ namespace {
 
 template <Reducer kReducer, class T>
 struct Fold {
-  using Tag = hn::ScalableTag<T>;
+  using Tag = StreamingTag<T>;
   using Vector = hn::Vec<Tag>;
   static constexpr int64_t kLanes = hn::MaxLanes(Tag());
   static constexpr int64_t kChains = 4;  // Independent, to hide the latency of each step.

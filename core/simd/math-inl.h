@@ -21,6 +21,10 @@ namespace sluice::HWY_NAMESPACE {
 
 namespace hn = hwy::HWY_NAMESPACE;
 
+// For loops that wait on memory, where 64-byte vectors gain nothing and on some CPUs lose.
+template <class T>
+using StreamingTag = hn::CappedTag<T, 32 / sizeof(T)>;
+
 template <class V>
 HWY_INLINE V Splat(V /*like*/, double value) {
   return hn::Set(hn::DFromV<V>(), static_cast<hn::TFromV<V>>(value));
