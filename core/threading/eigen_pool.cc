@@ -3,6 +3,7 @@
 #include <pthread.h>
 
 #include <Eigen/ThreadPool>
+#include <future>
 #include <system_error>
 #include <thread>
 
@@ -12,8 +13,9 @@
 namespace sluice {
 namespace {
 
-// Eigen's own environment throws from the pool's constructor when a thread cannot start, and then
-// waits for ever on the threads that did.
+// Eigen's workers leave only when all of them are idle, so one that cannot start would keep the
+// others for ever. Here none enters the pool until all have started. Cancel() is no way out: it
+// misses a worker that is just going to sleep.
 struct Environment : Eigen::StlThreadEnvironment {
   struct EnvThread {
     std::jthread thread;
@@ -23,10 +25,10 @@ struct Environment : Eigen::StlThreadEnvironment {
   EnvThread* CreateThread(std::function<void()> loop) const {
     auto started = std::make_unique<EnvThread>();
     try {
-      started->thread = std::jthread([loop = std::move(loop), cpus = *cpus] {
+      started->thread = std::jthread([loop = std::move(loop), cpus = *cpus, go = all_started] {
         pthread_setname_np(pthread_self(), "sluice-pool");
         SetAffinity(cpus);  // Rather than the mask of whichever caller came first.
-        loop();
+        if (go.get()) loop();
       });
     } catch (const std::system_error& error) {
       *failure =
@@ -37,6 +39,7 @@ struct Environment : Eigen::StlThreadEnvironment {
 
   const std::vector<int>* cpus = nullptr;
   absl::Status* failure = nullptr;
+  std::shared_future<bool> all_started;
 };
 
 class EigenPool final : public HostPool {
@@ -44,9 +47,6 @@ class EigenPool final : public HostPool {
   // Eigen bounds its spinning by a count; PoolTeam does the spinning instead, bounded by time.
   EigenPool(int threads, const Environment& environment)
       : pool_(threads, /*allow_spinning=*/false, environment) {}
-
-  // Without this the pool would wait for each of its threads, even one that never started.
-  ~EigenPool() override { pool_.Cancel(); }
 
   int NumThreads() const override { return pool_.NumThreads(); }
   void Schedule(std::function<void()> task) override { pool_.Schedule(std::move(task)); }
@@ -60,7 +60,10 @@ class EigenPool final : public HostPool {
 absl::StatusOr<std::shared_ptr<HostPool>> StartEigenPool(int threads,
                                                          const std::vector<int>& cpus) {
   absl::Status failure;
-  auto pool = std::make_shared<EigenPool>(threads, Environment{{}, &cpus, &failure});
+  std::promise<bool> all_started;
+  auto pool = std::make_shared<EigenPool>(
+      threads, Environment{{}, &cpus, &failure, all_started.get_future()});
+  all_started.set_value(failure.ok());
   if (!failure.ok()) return failure;
   return pool;
 }

@@ -2,6 +2,7 @@
 
 #include <dlfcn.h>
 #include <pthread.h>
+#include <sys/resource.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -179,6 +180,42 @@ TEST(Guest, AThreadThatCannotStartIsAStatus) {
                 HasSubstr("cannot start a thread"));
   }
   EXPECT_EQ(model->Run(graph.feeds()).size(), 1);
+}
+
+TEST(Guest, APoolWithRoomForOnlySomeOfItsThreadsKeepsNone) {
+  if (UsesOpenMp()) GTEST_SKIP() << "OpenMP chooses the size of its own stacks";
+  ForceParallelLoops(3);
+  const ThreadShare share = OrThrow(ThreadShare::Create({}));
+  constexpr rlim_t kStack = 512 << 20;
+  rlim_t pages_in_use = 0;
+  std::ifstream("/proc/self/statm") >> pages_in_use;
+  rlimit before = {};
+  getrlimit(RLIMIT_AS, &before);
+  const rlimit one_stack = {pages_in_use * getpagesize() + kStack * 3 / 2, before.rlim_max};
+  const absl::Cleanup restore = [&] {
+    setrlimit(RLIMIT_AS, &before);
+    SetDefaultStackSize(8 << 20);
+  };
+  SetDefaultStackSize(kStack);
+  ASSERT_EQ(setrlimit(RLIMIT_AS, &one_stack), 0);
+
+  EXPECT_THAT(share.Run([](Team&) { return absl::OkStatus(); }).message(),
+              HasSubstr("cannot start a thread"));
+  EXPECT_NO_THROW(std::jthread([] {})) << "the pool's first thread still has the room";
+}
+
+// Some of the old threads are then just starting, or just going to sleep.
+TEST(Guest, ThreadsCanBeConfiguredAgainRightAfterALoop) {
+  constexpr int kRounds = 2000;
+  std::atomic<int> pieces = 0;
+  for (int round = 0; round < kRounds; ++round) {
+    ForceParallelLoops(3);
+    OrThrow(OrThrow(ThreadShare::Create({})).Run([&](Team& team) {
+      team.ForEach(3, team.width(), [&](int64_t, int) { ++pieces; });
+      return absl::OkStatus();
+    }));
+  }
+  EXPECT_EQ(pieces, 3 * kRounds);
 }
 
 class CountingPool final : public HostPool {
