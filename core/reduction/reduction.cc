@@ -10,8 +10,8 @@ namespace sluice {
 namespace {
 
 constexpr int64_t kLeafElements = 8192;
-constexpr int64_t kLongestGathered = 2048;  // With its source, it fits the first-level cache.
-constexpr int64_t kLinesAcross = 8;         // Each is a stream for the prefetcher to follow.
+constexpr int64_t kGatheredLeafElements = 2048;  // With its source, it fits the first-level cache.
+constexpr int64_t kLinesAcross = 8;              // Each is a stream for the prefetcher to follow.
 constexpr int64_t kShortLine = 16;
 constexpr int64_t kLargestElement = 8;
 constexpr double kLeafCycles = 150;
@@ -171,15 +171,16 @@ Reduction::Reduction(Reducer reducer, const Layout& input, const Layout& output)
   along_ = std::min(reduced_.size, kept_.size) < kShortLine
                ? reduced_.size > kept_.size
                : std::abs(reduced_.steps[0]) <= std::abs(kept_.steps[0]);
+  int64_t leaf = kLeafElements;
   if (along_) {
     const bool interleaved = std::abs(kept_.steps[0]) < std::abs(reduced_.steps[0]);
     const int64_t together = interleaved ? std::clamp<int64_t>(kept_.size, 1, kShortLine) : 1;
-    const int64_t longest = reduced_.steps[0] == input_size_ ? kLeafElements : kLongestGathered;
-    depth_ = std::clamp<int64_t>(reduced_.size, 1, std::min(longest, kLeafElements / together));
+    if (together == 1 && reduced_.steps[0] != input_size_) leaf = kGatheredLeafElements;
+    depth_ = std::clamp<int64_t>(reduced_.size, 1, leaf / together);
   } else {
     depth_ = kLinesAcross;
   }
-  width_ = std::clamp<int64_t>(kept_.size, 1, kLeafElements / depth_);
+  width_ = std::clamp<int64_t>(kept_.size, 1, leaf / depth_);
 
   elements_ = CountIterations(reduced);
   leaf_loops_ = InTiles(std::move(reduced), depth_);

@@ -23,22 +23,22 @@ struct Environment : Eigen::StlThreadEnvironment {
   };
 
   EnvThread* CreateThread(std::function<void()> loop) const {
-    auto started = std::make_unique<EnvThread>();
     try {
-      started->thread = std::jthread([loop = std::move(loop), cpus = *cpus, go = all_started] {
+      return new EnvThread{std::jthread([loop = std::move(loop), cpus = *cpus, go = all_started] {
         pthread_setname_np(pthread_self(), "sluice-pool");
         SetAffinity(cpus);  // Rather than the mask of whichever caller came first.
         if (go.get()) loop();
-      });
+      })};
     } catch (const std::system_error& error) {
-      *failure =
-          absl::ResourceExhaustedError(absl::StrCat("cannot start a thread: ", error.what()));
+      *failure = error.code();
+    } catch (const std::bad_alloc&) {
+      *failure = std::make_error_code(std::errc::not_enough_memory);
     }
-    return started.release();
+    return nullptr;
   }
 
   const std::vector<int>* cpus = nullptr;
-  absl::Status* failure = nullptr;
+  std::error_code* failure = nullptr;
   std::shared_future<bool> all_started;
 };
 
@@ -59,12 +59,13 @@ class EigenPool final : public HostPool {
 
 absl::StatusOr<std::shared_ptr<HostPool>> StartEigenPool(int threads,
                                                          const std::vector<int>& cpus) {
-  absl::Status failure;
+  std::error_code failure;
   std::promise<bool> all_started;
   auto pool = std::make_shared<EigenPool>(
       threads, Environment{{}, &cpus, &failure, all_started.get_future()});
-  all_started.set_value(failure.ok());
-  if (!failure.ok()) return failure;
+  all_started.set_value(!failure);
+  if (failure)
+    return absl::ResourceExhaustedError(absl::StrCat("cannot start a thread: ", failure.message()));
   return pool;
 }
 

@@ -75,12 +75,15 @@ absl::Status CatchingExceptions(absl::FunctionRef<absl::Status(Team&)> work, Tea
 }  // namespace
 
 absl::Status ConfigureThreads(const ThreadOptions& options) {
+  // Outlives the lock. Its threads need OpenMP's locks to end, which fork() takes before ours.
+  std::shared_ptr<Scheduler> retired;
   Process& process = TheProcess();
   const std::scoped_lock lock(process.mutex);
   if (process.scheduler.use_count() > 1) {
     return absl::FailedPreconditionError(
         "threads are in use: call ConfigureThreads while no session or ThreadShare is alive");
   }
+  retired = process.scheduler;
   return ReplaceScheduler(process, options);
 }
 

@@ -186,6 +186,7 @@ TEST(Guest, APoolWithRoomForOnlySomeOfItsThreadsKeepsNone) {
   if (UsesOpenMp()) GTEST_SKIP() << "OpenMP chooses the size of its own stacks";
   ForceParallelLoops(3);
   const ThreadShare share = OrThrow(ThreadShare::Create({}));
+  std::jthread([] {}).join();  // ThreadSanitizer starts a thread of its own with the first.
   constexpr rlim_t kStack = 512 << 20;
   rlim_t pages_in_use = 0;
   std::ifstream("/proc/self/statm") >> pages_in_use;
