@@ -7,6 +7,7 @@ sh_binary(
     testonly = True,
     srcs = ["//tests/support:pytest.sh"],
     data = glob(["*.py"]) + [
+        "leaks.supp",
         "//cli:sluice",
         "//examples/digits",
         "@sluice_onednn_openmp//:library_path",

@@ -5,6 +5,9 @@ from pathlib import Path
 
 import pytest
 
+SUPPRESSIONS = Path("tests/cli/leaks.supp").absolute()
+os.environ["LSAN_OPTIONS"] = f"suppressions='{SUPPRESSIONS}':print_suppressions=0"
+
 
 class Sluice:
     """The command, as built for this cell."""

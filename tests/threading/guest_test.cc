@@ -91,8 +91,14 @@ TEST(Guest, EveryThreadGoesToSleepAfterARun) {
     const TestGraph graph = SmallResNet(16);
     const std::unique_ptr<Model> model = graph.Load();
     model->Run(graph.feeds());
-    for (int attempt = 0; attempt < 2000 && RunnableThreads() > 0; ++attempt) usleep(1000);
-    EXPECT_EQ(RunnableThreads(), 0);
+    // One quiet moment proves little: OpenMP's runner wakes once more to put its team to sleep.
+    constexpr int kQuietSamples = 20;
+    int quiet = 0;
+    for (int attempt = 0; attempt < 2000 && quiet < kQuietSamples; ++attempt) {
+      quiet = RunnableThreads() == 0 ? quiet + 1 : 0;
+      usleep(1000);
+    }
+    EXPECT_EQ(quiet, kQuietSamples);
   }
 }
 
