@@ -71,7 +71,7 @@ class Tidy:
 
 def main() -> int:
     tidy = Tidy()
-    found = compile_actions("//...", *sys.argv[1:], "--experimental_output_paths=off")
+    found = compile_actions("//...", "--experimental_output_paths=off", *sys.argv[1:])
     actions: dict[str, CompileAction] = {}
     for action in sorted(found, key=lambda action: action.arguments):
         if tidy.was_built(action) and not action.source.startswith(("bazel-out/", "external/")):
