@@ -6,7 +6,7 @@
 #include "cli/json.h"
 #include "cli/terminal.h"
 #include "cli/timing.h"
-#include "core/elementwise/map.h"
+#include "core/elementwise/formula_loop.h"
 #include "core/tensor/storage.h"
 
 namespace sluice::cli {
@@ -19,7 +19,7 @@ Timing TimeAddition(const ThreadShare& threads, int64_t elements) {
   const Tensor x = Zeros(DType::kFloat32, {elements});
   const Tensor y = Zeros(DType::kFloat32, {elements});
   const Tensor sum = Zeros(DType::kFloat32, {elements});
-  const Map add(FormulaOf("Add", {DType::kFloat32, DType::kFloat32}),
+  const FormulaLoop add(FormulaOf("Add", {DType::kFloat32, DType::kFloat32}),
                 std::array{sum.layout(), x.layout(), y.layout()});
   const auto call = [&](Team& team) {
     add.Run(std::array<const void*, 2>{x.data(), y.data()}, sum.data(), team);

@@ -10,7 +10,7 @@ LARGEST_SHARE = 0.15
 GATED = (
     "kernels/onednn/",
     "config/onednn.cc",
-    "_backend.cc",
+    "_runtime.cc",
     "/openmp_",
     "pool_team",
     "eigen_pool",

@@ -4,7 +4,7 @@
 
 #include "core/eager/destination.h"
 #include "core/eager/eager.h"
-#include "core/elementwise/map.h"
+#include "core/elementwise/formula_loop.h"
 #include "core/tensor/storage.h"
 
 namespace sluice::eager {
@@ -37,8 +37,8 @@ Tensor Evaluate(const Formula& formula, const std::vector<const Tensor*>& operan
     sources[i] = copies.back().data();
     layouts[i + 1] = Broadcast(copies.back().layout(), shape);
   }
-  const Map map(formula, layouts);
-  Compute(map.cost(), [&](Team& team) { map.Run(sources, target.data(), team); });
+  const FormulaLoop loop(formula, layouts);
+  Compute(loop.cost(), [&](Team& team) { map.Run(sources, target.data(), team); });
   return target;
 }
 

@@ -26,12 +26,12 @@ cc_library(
     srcs = [
         "copy.cc",
         "formula.cc",
-        "map.cc",
+        "formula_loop.cc",
     ],
     hdrs = [
         "copy.h",
         "formula.h",
-        "map.h",
+        "formula_loop.h",
     ],
     visibility = ["//:__subpackages__"],
     deps = [
@@ -42,9 +42,9 @@ cc_library(
 )
 
 onednn_test(
-    name = "map_test",
+    name = "formula_loop_test",
     size = "small",
-    srcs = ["map_test.cc"],
+    srcs = ["formula_loop_test.cc"],
     only = ["no_onednn"],
     deps = [
         ":elementwise",

@@ -1,12 +1,12 @@
 #include "core/elementwise/copy.h"
 
-#include "core/elementwise/map.h"
+#include "core/elementwise/formula_loop.h"
 #include "core/tensor/storage.h"
 
 namespace sluice {
 
 void CopyInto(const Tensor& source, const Tensor& target, Team& team) {
-  Map(Broadcast(source.layout(), target.shape()), target.layout())
+  FormulaLoop(Broadcast(source.layout(), target.shape()), target.layout())
       .Run(source.data(), target.data(), team);
 }
 

@@ -1,5 +1,5 @@
 // The table of elementwise functions. Each is a loop over dense arrays of one element type;
-// strides, broadcasting, threads and half precision are dealt with once, in map.h.
+// strides, broadcasting, threads and half precision are dealt with once, in formula_loop.h.
 //
 // To add one, add a row to vector_arithmetic.cc, vector_math.cc or scalar_functions.cc.
 

@@ -2,7 +2,7 @@
 #include <cmath>
 
 #include "core/elementwise/copy.h"
-#include "core/elementwise/map.h"
+#include "core/elementwise/formula_loop.h"
 #include "core/passes/passes.h"
 #include "core/tensor/storage.h"
 
@@ -51,7 +51,7 @@ Tensor Scaled(const Tensor& weights, const std::vector<float>& scale, Team& team
   Layout per_channel = {DType::kFloat32, weights.shape(), Strides(weights.rank())};
   per_channel.strides[0] = 1;
   Tensor result = NewTensor(DType::kFloat32, weights.shape());
-  Map(FormulaOf("Mul", {DType::kFloat32, DType::kFloat32}),
+  FormulaLoop(FormulaOf("Mul", {DType::kFloat32, DType::kFloat32}),
       std::array{result.layout(), weights.layout(), per_channel})
       .Run(std::array<const void*, 2>{weights.data(), scale.data()}, result.data(), team);
   return result;

@@ -1,7 +1,7 @@
 // MatMul, Softmax, MatMul. Exporters scale and mask in many ways, so whatever elementwise formula
 // stands on either side of the Softmax comes along.
 
-#include "core/elementwise/map.h"
+#include "core/elementwise/formula_loop.h"
 #include "core/passes/matcher.h"
 #include "core/passes/passes.h"
 #include "kernels/geometry/fused.h"
@@ -80,7 +80,7 @@ void TryToFuse(Matcher& graph, Operation& last, const OpRow& row) {
                                  last.inputs[1]};
   Formula before = FormulaAfter(graph, scores, inputs);
   Formula after = FormulaAfter(graph, weights, inputs);
-  if (before.terms().size() > Map::kMaxTerms) return;
+  if (before.terms().size() > FormulaLoop::kMaxTerms) return;
   Analysis analysis = {
       .outputs = last.analysis.outputs,
       .cost = scores.source->analysis.cost + weights.source->analysis.cost + last.analysis.cost,

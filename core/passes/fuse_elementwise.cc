@@ -1,6 +1,6 @@
 #include <algorithm>
 
-#include "core/elementwise/map.h"
+#include "core/elementwise/formula_loop.h"
 #include "core/passes/passes.h"
 #include "core/tensor/storage.h"
 
@@ -39,7 +39,7 @@ bool Join(const TypedGraph& graph, const Operation& producer, Operation& followe
   Formula formula(dtypes);
   std::ranges::replace(follower_terms, -1, formula.Append(*FormulaIn(producer), producer_terms));
   formula.Append(*FormulaIn(follower), follower_terms);
-  if (formula.terms().size() > Map::kMaxTerms || inputs.size() > kMaxInputs) return false;
+  if (formula.terms().size() > FormulaLoop::kMaxTerms || inputs.size() > kMaxInputs) return false;
 
   for (const ValueId input : producer.inputs) --readers[input];
   for (const ValueId input : follower.inputs) --readers[input];

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <ranges>
 
-#include "core/elementwise/map.h"
+#include "core/elementwise/formula_loop.h"
 #include "core/plan/arena.h"
 #include "core/plan/placement.h"
 #include "core/plan/schedule.h"
@@ -174,7 +174,7 @@ class Lowering {
 
   Location Copy(const Location& source, const Layout& dense, const std::string& reader) {
     Location target = Allocate(dense);
-    AddStep([map = Map(source.view.layout, dense)](
+    AddStep([map = FormulaLoop(source.view.layout, dense)](
                 const Call& call) { map.Run(call.inputs[0], call.outputs[0], call.team); },
             {.name = reader + "/copy",
              .op = "Copy",

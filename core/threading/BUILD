@@ -21,14 +21,14 @@ cc_library(
     name = "threading",
     hdrs = ["threads.h"],
     implementation_deps = [":scheduler"] + if_onednn_openmp(
-        [":openmp_backend"],
-        [":pool_backend"],
+        [":openmp_runtime"],
+        [":pool_runtime"],
     ),
     visibility = ["//visibility:public"],
     deps = [":team"],
 )
 
-# All but the backend, which is left for the linker to find, so that no variant recompiles it.
+# All but the runtime, which is left for the linker to find, so that no variant recompiles it.
 cc_library(
     name = "scheduler",
     srcs = [
@@ -38,7 +38,7 @@ cc_library(
         "threads.cc",
     ],
     hdrs = [
-        "backend.h",
+        "thread_runtime.h",
         "call_in_progress.h",
         "settings.h",
         "threads.h",
@@ -70,11 +70,11 @@ cc_library(
 )
 
 cc_library(
-    name = "pool_backend",
+    name = "pool_runtime",
     srcs = [
         "eigen_pool.cc",
         "eigen_pool.h",
-        "pool_backend.cc",
+        "pool_runtime.cc",
         "pool_team.cc",
         "pool_team.h",
     ],
@@ -88,9 +88,9 @@ cc_library(
 )
 
 cc_library(
-    name = "openmp_backend",
+    name = "openmp_runtime",
     srcs = [
-        "openmp_backend.cc",
+        "openmp_runtime.cc",
         "openmp_runner.cc",
         "openmp_runner.h",
     ],

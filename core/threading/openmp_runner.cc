@@ -105,7 +105,7 @@ absl::Status OpenMpRunner::Lead(const Team::Settings& settings,
 void OpenMpRunner::Fork(int threads, absl::FunctionRef<void(int)> work) {
   // Resizing the team for a narrower loop would cost more than letting some members idle.
 #pragma omp parallel num_threads(team_size_)
-  if (const int seat = omp_get_thread_num(); seat < threads) work(seat);
+  if (const int thread = omp_get_thread_num(); thread < threads) work(thread);
 }
 
 void OpenMpRunner::Serve(const std::stop_token& stop) {

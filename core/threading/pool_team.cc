@@ -24,42 +24,42 @@ bool SpinUntil(absl::FunctionRef<bool()> ready, std::chrono::microseconds limit)
 
 }  // namespace
 
-// Where the leader posts a loop, with one seat for each helper.
+// Where the leader posts a loop, with one slot for each helper.
 class PoolTeam::Board {
  public:
-  Board(int seats, std::chrono::microseconds spin) : seats_(seats), spin_(spin) {}
+  Board(int slots, std::chrono::microseconds spin) : slots_(slots), spin_(spin) {}
 
-  // Returns true if the seat has no helper, in which case the caller must send one or Vacate() it.
-  bool Offer(int seat, const absl::FunctionRef<void(int)>& work) {
-    seats_[seat].work = &work;
-    seats_[seat].state = kOffered;
-    return !seats_[seat].taken && !seats_[seat].taken.exchange(true);
+  // Returns true if the slot has no helper, in which case the caller must send one or Vacate() it.
+  bool Offer(int slot, const absl::FunctionRef<void(int)>& work) {
+    slots_[slot].work = &work;
+    slots_[slot].state = kOffered;
+    return !slots_[slot].taken && !slots_[slot].taken.exchange(true);
   }
 
-  void Vacate(int seat) { seats_[seat].taken = false; }
+  void Vacate(int slot) { slots_[slot].taken = false; }
 
   // Withdraws the offer or, if a helper accepted it, waits for the helper to finish.
-  void Close(int seat) {
-    std::atomic<State>& state = seats_[seat].state;
+  void Close(int slot) {
+    std::atomic<State>& state = slots_[slot].state;
     if (State expected = kOffered; state.compare_exchange_strong(expected, kIdle)) return;
     if (!SpinUntil([&] { return state == kIdle; }, spin_)) state.wait(kWorking);
   }
 
   void Help(int index) {
-    Seat& seat = seats_[index];
+    Slot& slot = slots_[index];
     do {
-      while (SpinUntil([&] { return seat.state == kOffered || disbanded_; }, spin_)) {
+      while (SpinUntil([&] { return slot.state == kOffered || disbanded_; }, spin_)) {
         if (disbanded_) return;
-        if (State expected = kOffered; !seat.state.compare_exchange_strong(expected, kWorking)) {
+        if (State expected = kOffered; !slot.state.compare_exchange_strong(expected, kWorking)) {
           continue;
         }
-        (*seat.work)(index);
-        seat.state = kIdle;
-        seat.state.notify_one();
+        (*slot.work)(index);
+        slot.state = kIdle;
+        slot.state.notify_one();
       }
       Vacate(index);
       // An offer made just before that sent for nobody, so look once more.
-    } while (seat.state == kOffered && !seat.taken.exchange(true));
+    } while (slot.state == kOffered && !slot.taken.exchange(true));
   }
 
   void Disband() { disbanded_ = true; }
@@ -67,13 +67,13 @@ class PoolTeam::Board {
  private:
   enum State : int { kIdle, kOffered, kWorking };  // NOLINT(performance-enum-size): a futex word.
 
-  struct alignas(64) Seat {
+  struct alignas(64) Slot {
     std::atomic<State> state = kIdle;
     std::atomic<bool> taken = false;  // A helper is here, or on its way.
     const absl::FunctionRef<void(int)>* work = nullptr;
   };
 
-  std::vector<Seat> seats_;
+  std::vector<Slot> slots_;
   const std::chrono::microseconds spin_;
   std::atomic<bool> disbanded_ = false;
 };
@@ -85,12 +85,12 @@ PoolTeam::~PoolTeam() { board_->Disband(); }
 
 void PoolTeam::Fork(int threads, absl::FunctionRef<void(int)> work) {
   const absl::Cleanup close = [&] {
-    for (int seat = 1; seat < threads; ++seat) board_->Close(seat);
+    for (int slot = 1; slot < threads; ++slot) board_->Close(slot);
   };
-  for (int seat = 1; seat < threads; ++seat) {
-    if (!board_->Offer(seat, work)) continue;
-    absl::Cleanup vacate_if_refused = [&] { board_->Vacate(seat); };
-    pool_.Schedule([board = board_, seat] { board->Help(seat); });
+  for (int slot = 1; slot < threads; ++slot) {
+    if (!board_->Offer(slot, work)) continue;
+    absl::Cleanup vacate_if_refused = [&] { board_->Vacate(slot); };
+    pool_.Schedule([board = board_, slot] { board->Help(slot); });
     std::move(vacate_if_refused).Cancel();
   }
   work(0);

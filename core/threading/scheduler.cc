@@ -92,7 +92,7 @@ void Scheduler::AfterForkInChild() {
   if (!running_.empty() || CallInProgress::Any()) forked_during_a_run_ = true;
   running_.clear();
   waiting_.clear();
-  backend_ = backend_.release()->ReplaceAfterFork();
+  runtime_ = runtime_.release()->ReplaceAfterFork();
   mutex_.unlock();
 }
 

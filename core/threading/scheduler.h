@@ -7,7 +7,7 @@
 #include <mutex>
 #include <vector>
 
-#include "core/threading/backend.h"
+#include "core/threading/thread_runtime.h"
 #include "core/threading/threads.h"
 
 namespace sluice {
@@ -24,11 +24,11 @@ class Scheduler {
     std::condition_variable_any* granted = nullptr;
   };
 
-  Scheduler(ThreadSettings settings, std::unique_ptr<Backend> backend)
-      : settings_(std::move(settings)), backend_(std::move(backend)) {}
+  Scheduler(ThreadSettings settings, std::unique_ptr<ThreadRuntime> runtime)
+      : settings_(std::move(settings)), runtime_(std::move(runtime)) {}
 
   const ThreadSettings& settings() const { return settings_; }
-  Backend& backend() { return *backend_; }
+  ThreadRuntime& runtime() { return *runtime_; }
 
   // On success, lease.width is from 1 to lease.wanted. Release() must follow, however it ends.
   absl::Status Acquire(Lease& lease, const RunLimits& limits);
@@ -47,7 +47,7 @@ class Scheduler {
   void SettleOnFreeCpu(Lease& lease, std::unique_lock<std::mutex>& lock);
 
   const ThreadSettings settings_;
-  std::unique_ptr<Backend> backend_;
+  std::unique_ptr<ThreadRuntime> runtime_;
   bool forked_during_a_run_ = false;
   std::mutex mutex_;
   std::vector<Lease*> running_;

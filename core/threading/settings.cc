@@ -8,7 +8,7 @@
 #include "absl/strings/ascii.h"
 #include "absl/strings/numbers.h"
 #include "absl/strings/str_cat.h"
-#include "core/threading/backend.h"
+#include "core/threading/thread_runtime.h"
 #include "core/threading/machine.h"
 
 namespace sluice {
@@ -60,7 +60,7 @@ std::optional<int> OpenMpThreads() {
   if (!warned.test_and_set()) {
     std::fprintf(stderr, "sluice: warning: %s; ignoring it\n",
                  std::string(first.status().message()).c_str());
-    Backend::SilenceEnvironmentWarnings();
+    ThreadRuntime::SilenceEnvironmentWarnings();
   }
   return std::nullopt;
 }
@@ -99,7 +99,7 @@ absl::StatusOr<ThreadSettings> ResolveThreadSettings(const ThreadOptions& option
                                                      const std::vector<int>& cpus,
                                                      const std::filesystem::path& root) {
   ThreadSettings settings;
-  settings.runtime = Backend::Name();
+  settings.runtime = ThreadRuntime::Name();
   ABSL_ASSIGN_OR_RETURN(std::tie(settings.budget, settings.budget_source),
                         ResolveBudget(options.budget, cpus, root));
   ABSL_ASSIGN_OR_RETURN(settings.spin, ResolveDuration(options.spin, "spin", "SLUICE_SPIN_US",
@@ -107,7 +107,7 @@ absl::StatusOr<ThreadSettings> ResolveThreadSettings(const ThreadOptions& option
   ABSL_ASSIGN_OR_RETURN(settings.parallel_threshold,
                         ResolveDuration(options.parallel_threshold, "parallel_threshold",
                                         "SLUICE_PARALLEL_THRESHOLD_NS", kThresholdNanoseconds,
-                                        Backend::DefaultThreshold()));
+                                        ThreadRuntime::DefaultThreshold()));
   if (options.pool && options.pool->NumThreads() < settings.budget - 1) {
     settings.budget = std::max(options.pool->NumThreads(), 0) + 1;
     settings.budget_source = "the host's pool and one caller";

@@ -48,23 +48,23 @@ void Team::ForEach(int64_t pieces, int threads, absl::FunctionRef<void(int64_t, 
     for (int64_t piece = 0; piece < pieces; ++piece) body(piece, 0);
     return;
   }
-  for (int seat = 0; seat < threads; ++seat) {
-    stretches_[seat].next.store(pieces * seat / threads, std::memory_order_relaxed);
-    stretches_[seat].end = pieces * (seat + 1) / threads;
+  for (int thread = 0; thread < threads; ++thread) {
+    stretches_[thread].next.store(pieces * thread / threads, std::memory_order_relaxed);
+    stretches_[thread].end = pieces * (thread + 1) / threads;
   }
 
   std::atomic<bool> failed = false;
   std::exception_ptr failure;
-  Fork(threads, [&](int seat) {
+  Fork(threads, [&](int thread) {
     const ScopedRole role(Role::kInLoop);
     const ScopedFloatMode float_mode(settings_.flush_denormals);
     try {
       for (int step = 0; step < threads; ++step) {
-        Stretch& stretch = stretches_[(seat + step) % threads];
+        Stretch& stretch = stretches_[(thread + step) % threads];
         while (stretch.next.load(std::memory_order_relaxed) < stretch.end &&
                !failed.load(std::memory_order_relaxed)) {
           const int64_t piece = stretch.next.fetch_add(1, std::memory_order_relaxed);
-          if (piece < stretch.end) body(piece, seat);
+          if (piece < stretch.end) body(piece, thread);
         }
       }
     } catch (...) {

@@ -50,8 +50,8 @@ class Team {
   // Calls body(begin, end) on ranges that cover [0, count) once, on as many threads as pay off.
   void ParallelFor(int64_t count, const Cost& each, absl::FunctionRef<void(int64_t, int64_t)> body);
 
-  // Calls body(piece, seat) for each piece in [0, pieces), on at most `threads` threads. Calls that
-  // overlap in time have different seats, each below `threads`, so a seat can index scratch memory.
+  // Calls body(piece, thread) for each piece in [0, pieces), on at most `threads` threads. Calls that
+  // overlap in time differ in `thread`, which is below `threads`, so it can index scratch memory.
   void ForEach(int64_t pieces, int threads, absl::FunctionRef<void(int64_t, int)> body);
 
  protected:
@@ -59,13 +59,13 @@ class Team {
   void Configure(const Settings& settings);
 
  private:
-  friend class Backend;
+  friend class ThreadRuntime;
 
   // Calls work(0) on this thread and offers work(1) to work(threads - 1) to other threads. Returns
   // when every call that began has ended; an offer that nobody took by then lapses.
   virtual void Fork(int threads, absl::FunctionRef<void(int)> work) = 0;
 
-  // Each seat starts on a stretch of its own, which keeps its data in its own cache from one loop
+  // Each thread starts on a stretch of its own, which keeps its data in its own cache from one loop
   // to the next, and then takes what is left of the others.
   struct alignas(64) Stretch {
     std::atomic<int64_t> next;

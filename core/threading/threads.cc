@@ -50,9 +50,9 @@ Process& TheProcess() {
 absl::Status ReplaceScheduler(Process& process, const ThreadOptions& options) {
   std::vector<int> cpus = ProcessCpus();
   ABSL_ASSIGN_OR_RETURN(ThreadSettings settings, ResolveThreadSettings(options, cpus));
-  ABSL_ASSIGN_OR_RETURN(std::unique_ptr<Backend> backend,
-                        Backend::Create(settings, std::move(cpus), options.pool));
-  process.scheduler = std::make_shared<Scheduler>(std::move(settings), std::move(backend));
+  ABSL_ASSIGN_OR_RETURN(std::unique_ptr<ThreadRuntime> runtime,
+                        ThreadRuntime::Create(settings, std::move(cpus), options.pool));
+  process.scheduler = std::make_shared<Scheduler>(std::move(settings), std::move(runtime));
   return absl::OkStatus();
 }
 
@@ -159,7 +159,7 @@ absl::Status ThreadShare::Run(absl::FunctionRef<absl::Status(Team&)> work,
       .width = lease.width,
       .threshold = std::min(scheduler_->settings().parallel_threshold, kAwakeThreshold),
       .flush_denormals = flush_denormals_};
-  ABSL_RETURN_IF_ERROR(scheduler_->backend().Lead(settings, lead));
+  ABSL_RETURN_IF_ERROR(scheduler_->runtime().Lead(settings, lead));
   return result;
 }
 

@@ -2,7 +2,7 @@
 
 #include <cmath>
 
-#include "core/elementwise/map.h"
+#include "core/elementwise/formula_loop.h"
 #include "kernels/geometry/epilogue.h"
 #include "kernels/onednn/invalid_flag.h"
 
@@ -92,8 +92,8 @@ class FusedProduct {
   Descriptors descriptors_;
   std::unique_ptr<Primitive> fast_;
   std::shared_ptr<const std::byte> weights_;
-  std::optional<Map> copy_residual_;  // The sum post-op adds to what the output already holds.
-  std::optional<Map> exact_clamp_;
+  std::optional<FormulaLoop> copy_residual_;  // The sum post-op adds to what the output already holds.
+  std::optional<FormulaLoop> exact_clamp_;
 };
 
 }  // namespace

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "core/elementwise/map.h"
+#include "core/elementwise/formula_loop.h"
 #include "kernels/geometry/matmul.h"
 #include "kernels/geometry/window.h"
 #include "kernels/onednn/fused_product.h"
@@ -50,7 +50,7 @@ Cost CostOfConvolution(const Task& task) {
 }
 
 Cost CostOfCopy(const Layout& source, const Layout& target) {
-  return SameOffsets(source, target) ? Cost() : Map(source, target).cost();
+  return SameOffsets(source, target) ? Cost() : FormulaLoop(source, target).cost();
 }
 
 absl::Status CheckConvolution(const Task& task) {

@@ -93,7 +93,7 @@ class ScoreMap {
 
   void Run(float* scores, int64_t rows, absl::FunctionRef<const std::byte*(int)> operand) const {
     if (maps_.empty()) return;
-    std::array<const void*, Map::kMaxTerms> inputs;
+    std::array<const void*, FormulaLoop::kMaxTerms> inputs;
     inputs[0] = scores;
     for (int i = 0; i < count_; ++i) inputs[1 + i] = operand(first_ + i);
     SerialTeam alone;
@@ -104,7 +104,7 @@ class ScoreMap {
   int first_;
   int count_;
   int64_t rows_;
-  std::vector<Map> maps_;
+  std::vector<FormulaLoop> maps_;
 };
 
 class AttentionKernel {
@@ -125,9 +125,9 @@ class AttentionKernel {
                 Attention::kFirstExtra, {rows_, sizes_.n}, (sizes_.m - 1) % rows_ + 1),
         after_(attention.after, operands, Attention::kFirstExtra + attention.before.inputs() - 1,
                {rows_, sizes_.n}, (sizes_.m - 1) % rows_ + 1),
-        seat_bytes_(RoundUp(key_panels_.bytes() + value_panels_.bytes() + rows_ * sizes_.n * 4,
+        thread_bytes_(RoundUp(key_panels_.bytes() + value_panels_.bytes() + rows_ * sizes_.n * 4,
                             kAlignment)),
-        scratch_(builder.ReserveScratch(threads_ * seat_bytes_)) {
+        scratch_(builder.ReserveScratch(threads_ * thread_bytes_)) {
     for (Layout& layout : operands) {
       row_steps_.push_back(layout.strides.end()[-2] * SizeOf(layout.dtype));
       layout.shape.resize(sizes_.batch.size());
@@ -142,9 +142,9 @@ class AttentionKernel {
   }
 
   void Run(const Call& call) const {
-    call.team.ForEach(CountIterations(heads_) * parts_, threads_, [&](int64_t piece, int seat) {
+    call.team.ForEach(CountIterations(heads_) * parts_, threads_, [&](int64_t piece, int thread) {
       RunPart(call, Odometer(heads_, row_steps_.size(), piece / parts_), piece % parts_,
-              call.scratch + scratch_ + seat * seat_bytes_);
+              call.scratch + scratch_ + thread * thread_bytes_);
     });
   }
 
@@ -202,7 +202,7 @@ class AttentionKernel {
   std::optional<ScaleAndMask> simple_;
   ScoreMap before_;
   ScoreMap after_;
-  int64_t seat_bytes_;
+  int64_t thread_bytes_;
   int64_t scratch_;
   GemmLoops loops_ = FindGemmLoops(DType::kFloat32);
   Offsets row_steps_;

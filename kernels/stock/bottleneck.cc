@@ -69,8 +69,8 @@ class BottleneckKernel {
   void Run(const Call& call) const {
     auto* held = reinterpret_cast<Held*>(call.scratch + held_);
     std::uninitialized_default_construct_n(held, threads_);
-    call.team.ForEach(lines_, threads_, [&](int64_t line, int seat) {
-      RunLine(call, line, call.scratch + scratch_ + seat * kBuffers * wide_line_, held[seat]);
+    call.team.ForEach(lines_, threads_, [&](int64_t line, int thread) {
+      RunLine(call, line, call.scratch + scratch_ + thread * kBuffers * wide_line_, held[thread]);
     });
   }
 

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <cstring>
 
-#include "core/elementwise/map.h"
+#include "core/elementwise/formula_loop.h"
 #include "core/tensor/storage.h"
 #include "kernels/stock/compose.h"
 #include "kernels/stock/families.h"
@@ -32,7 +32,7 @@ struct Part {
   int input;
   int64_t offset;
   int64_t bytes;
-  std::shared_ptr<const Map>
+  std::shared_ptr<const FormulaLoop>
       map;  // None for a short run of bytes, of which there may be thousands.
 };
 
@@ -57,7 +57,7 @@ Kernel MakeConcat(KernelBuilder& builder) {
     if (part.bytes == 0 || builder.Embed(input, target, part.offset)) {
       parts.pop_back();
     } else if (part.bytes > kShortRun || !IsContiguous(source) || !IsContiguous(target)) {
-      part.map = std::make_shared<const Map>(source, target);
+      part.map = std::make_shared<const FormulaLoop>(source, target);
     }
   }
   if (parts.empty()) builder.Describe("computed in place");

@@ -1,6 +1,6 @@
 // ConvTranspose and Col2Im, which add each input pixel's patch into a larger image.
 
-#include "core/elementwise/map.h"
+#include "core/elementwise/formula_loop.h"
 #include "core/tensor/storage.h"
 #include "kernels/geometry/epilogue.h"
 #include "kernels/geometry/window.h"
@@ -40,7 +40,7 @@ class PatchAdder {
 
  private:
   struct Tap {
-    Map add;
+    FormulaLoop add;
     int64_t source;
     int64_t target;
   };
@@ -58,7 +58,7 @@ class PatchAdder {
                 axis.stride);
     }
     const DType dtype = source.layout.dtype;
-    taps_.push_back({Map(FormulaOf("Add", {dtype, dtype}),
+    taps_.push_back({FormulaLoop(FormulaOf("Add", {dtype, dtype}),
                          std::array{target.layout, target.layout, source.layout}),
                      source.offset * SizeOf(dtype), target.offset * SizeOf(dtype)});
   }
@@ -136,7 +136,7 @@ Kernel MakeConvTranspose(KernelBuilder& builder) {
   bias.strides[1] = builder.has(Epilogue::kBias) ? 1 : 0;
 
   return [scratch, empty = pixels == 0, gemm = Gemm(std::move(shape), builder.threads()),
-          weights = PackedInput(builder, 1, panels), fill = Map(bias, builder.output()),
+          weights = PackedInput(builder, 1, panels), fill = FormulaLoop(bias, builder.output()),
           adder = PatchAdder(window, patches, builder.output())](const Call& call) {
     const void* start = call.input(Epilogue::kBias);
     fill.Run(start != nullptr ? start : &kZero, call.output(), call.team);
@@ -164,7 +164,7 @@ Analysis Col2ImRule(const Op& op) {
   const auto kernel =
       [adder =
            PatchAdder(window, Contiguous(op.dtype(0), {images, rows / taps, taps, pixels}), output),
-       fill = Map(Broadcast({output.dtype}, shape), output)](const Call& call) {
+       fill = FormulaLoop(Broadcast({output.dtype}, shape), output)](const Call& call) {
         fill.Run(&kZero, call.output(), call.team);
         adder.Run(call.input(0), call.output(), call.team);
       };

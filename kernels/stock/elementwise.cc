@@ -2,7 +2,7 @@
 
 #include <limits>
 
-#include "core/elementwise/map.h"
+#include "core/elementwise/formula_loop.h"
 #include "kernels/stock/compose.h"
 #include "kernels/stock/families.h"
 
@@ -39,7 +39,7 @@ Kernel MakeMap(KernelBuilder& builder) {
   for (int i = 0; i < builder.inputs() && !builder.Overwrite(i); ++i) {
   }
   builder.Describe("elementwise");
-  return [map = Map(formula, layouts)](const Call& call) {
+  return [map = FormulaLoop(formula, layouts)](const Call& call) {
     map.Run(call.inputs, call.outputs[0], call.team);
   };
 }

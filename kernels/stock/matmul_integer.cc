@@ -101,7 +101,7 @@ Kernel MakeDenseLayer(KernelBuilder& builder) {
                               Contiguous(dtype, shape), Broadcast({dtype}, shape)};
 
   builder.Describe("packed int16 matmul");
-  return [scratch, centre = Map(centre, layouts),
+  return [scratch, centre = FormulaLoop(centre, layouts),
           weights = PackPairs(builder, Contiguous(DType::kInt32, {pairs, columns})),
           gemm = Gemm({.dtype = DType::kInt32,
                        .rows = {{rows, {pairs * 4}}},

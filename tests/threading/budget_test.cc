@@ -216,9 +216,9 @@ TEST(Loops, AnExceptionInAWorkerBecomesAStatus) {
   const ThreadShare share = OrThrow(ThreadShare::Create({}));
   std::latch all_in(3);
   const absl::Status status = share.Run([&](Team& team) {
-    team.ForEach(3, 3, [&](int64_t, int seat) {
+    team.ForEach(3, 3, [&](int64_t, int thread) {
       all_in.arrive_and_wait();
-      if (seat != 0) throw std::runtime_error("from a worker");
+      if (thread != 0) throw std::runtime_error("from a worker");
     });
     return absl::OkStatus();
   });

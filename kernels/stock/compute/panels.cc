@@ -57,7 +57,7 @@ Packer::Packer(const Panels& panels) : panels_(panels) {
   for (const auto& [plain, packed] : panels.Parts()) {
     const int64_t element = SizeOf(plain.layout.dtype);
     copies_.push_back(
-        {Map(plain.layout, packed.layout), plain.offset * element, packed.offset * element});
+        {FormulaLoop(plain.layout, packed.layout), plain.offset * element, packed.offset * element});
   }
 }
 

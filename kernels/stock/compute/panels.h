@@ -5,7 +5,7 @@
 #include <optional>
 #include <string>
 
-#include "core/elementwise/map.h"
+#include "core/elementwise/formula_loop.h"
 #include "core/registry/kernel.h"
 
 namespace sluice {
@@ -53,7 +53,7 @@ class Packer {
 
  private:
   struct Copy {
-    Map map;
+    FormulaLoop map;
     int64_t source;
     int64_t target;
   };

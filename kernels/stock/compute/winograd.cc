@@ -75,9 +75,9 @@ Winograd::Winograd(KernelBuilder& builder)
       loops_(FindGemmLoops(DType::kFloat32)),
       tiles_(CountTiles(builder, builder.parameters<Convolution>().window)) {
   const int threads = builder.team().WidthFor(builder.analysis().cost);
-  seats_ = tiles_ >= threads * kFewestBatchTiles ? threads : 1;
-  batch_tiles_ = CeilDiv(tiles_, RoundUp(CeilDiv(tiles_, kMostBatchTiles), seats_));
-  scratch_ = builder.ReserveScratch(seats_ * kWinogradPlanes *
+  threads_ = tiles_ >= threads * kFewestBatchTiles ? threads : 1;
+  batch_tiles_ = CeilDiv(tiles_, RoundUp(CeilDiv(tiles_, kMostBatchTiles), threads_));
+  scratch_ = builder.ReserveScratch(threads_ * kWinogradPlanes *
                                     (PlaneStep(inputs_) + PlaneStep(outputs_)) * 4);
 
   const Panels panels = ConvPanels(builder.input(1), 1);
@@ -92,11 +92,11 @@ int64_t Winograd::PlaneStep(int64_t channels) const {
 
 void Winograd::Run(const Call& call) const {
   const int64_t batches = CeilDiv(tiles_, batch_tiles_);
-  call.team.ForEach(batches, seats_, [&](int64_t batch, int seat) {
+  call.team.ForEach(batches, threads_, [&](int64_t batch, int thread) {
     const int64_t first = tiles_ * batch / batches;
     RunBatch(call, first, tiles_ * (batch + 1) / batches - first,
              reinterpret_cast<float*>(call.scratch + scratch_) +
-                 seat * kWinogradPlanes * (PlaneStep(inputs_) + PlaneStep(outputs_)));
+                 thread * kWinogradPlanes * (PlaneStep(inputs_) + PlaneStep(outputs_)));
   });
 }
 

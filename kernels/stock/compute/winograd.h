@@ -36,7 +36,7 @@ class Winograd {
   GemmLoops loops_;
   int64_t tiles_;
   int64_t batch_tiles_;  // How many go through the three steps together.
-  int seats_;            // How many batches run at once. With one, the threads share each step.
+  int threads_;            // How many batches run at once. With one, the threads share each step.
   int64_t scratch_;
   int64_t plane_bytes_;  // Of the weights.
   std::shared_ptr<const std::byte> weights_;

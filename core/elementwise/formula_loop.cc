@@ -1,4 +1,4 @@
-#include "core/elementwise/map.h"
+#include "core/elementwise/formula_loop.h"
 
 #include <algorithm>
 #include <cstdlib>
@@ -29,10 +29,10 @@ double GatherCycles(TileSteps steps, int64_t element_size) {
 
 }  // namespace
 
-Map::Map(const Layout& source, const Layout& target)
-    : Map(CastFormula(source.dtype, target.dtype), std::array{target, source}) {}
+FormulaLoop::FormulaLoop(const Layout& source, const Layout& target)
+    : FormulaLoop(CastFormula(source.dtype, target.dtype), std::array{target, source}) {}
 
-Map::Map(const Formula& formula, std::span<const Layout> layouts)
+FormulaLoop::FormulaLoop(const Formula& formula, std::span<const Layout> layouts)
     : iterator_(layouts, TileElements(formula)), inputs_(formula.inputs()) {
   const std::vector<Formula::Term>& terms = formula.terms();
   Require(terms.size() <= kMaxTerms, "a formula may have at most ", kMaxTerms, " terms");
@@ -58,7 +58,7 @@ Map::Map(const Formula& formula, std::span<const Layout> layouts)
   }
 }
 
-void Map::PlaceSlots(const Formula& formula) {
+void FormulaLoop::PlaceSlots(const Formula& formula) {
   const TileSize tile = iterator_.largest_tile();
   joins_rows_ = tile.rows > 1 && tile.columns < kShortRow;
   Cost element_cost = {.cycles = formula.cycles()};
@@ -90,7 +90,7 @@ void Map::PlaceSlots(const Formula& formula) {
   tile_cost_ = element_cost * static_cast<double>(tile.rows * tile.columns);
 }
 
-bool Map::CanStep() const {
+bool FormulaLoop::CanStep() const {
   if (instructions_.size() != 1 || instructions_[0].function.stepped == nullptr) return false;
   if (joins_rows_ || iterator_.transposes() || slots_.back().buffer >= 0) return false;
   return std::ranges::any_of(std::span(slots_).first(inputs_), [&](const Slot& slot) {
@@ -98,13 +98,13 @@ bool Map::CanStep() const {
   });
 }
 
-void Map::Run(std::span<const void* const> inputs, void* output, Team& team) const {
+void FormulaLoop::Run(std::span<const void* const> inputs, void* output, Team& team) const {
   team.ParallelFor(iterator_.tiles(), tile_cost_, [&](int64_t begin, int64_t end) {
     stepped_ ? RunStepped(begin, end, inputs, output) : RunTiles(begin, end, inputs, output);
   });
 }
 
-void Map::RunStepped(int64_t begin, int64_t end, std::span<const void* const> inputs,
+void FormulaLoop::RunStepped(int64_t begin, int64_t end, std::span<const void* const> inputs,
                      void* output) const {
   const Instruction& only = instructions_[0];
   iterator_.ForEachTile(begin, end, [&](TileSize size, std::span<const int64_t> offsets) {
@@ -122,7 +122,7 @@ void Map::RunStepped(int64_t begin, int64_t end, std::span<const void* const> in
   });
 }
 
-void Map::RunTiles(int64_t begin, int64_t end, std::span<const void* const> inputs,
+void FormulaLoop::RunTiles(int64_t begin, int64_t end, std::span<const void* const> inputs,
                    void* output) const {
   std::byte* const buffer = TileBuffer(buffer_bytes_);
   std::array<std::byte*, kMaxTerms> tiles;
@@ -174,7 +174,7 @@ void Map::RunTiles(int64_t begin, int64_t end, std::span<const void* const> inpu
   });
 }
 
-void Map::Compute(const std::array<std::byte*, kMaxTerms>& tiles, int64_t row,
+void FormulaLoop::Compute(const std::array<std::byte*, kMaxTerms>& tiles, int64_t row,
                   int64_t count) const {
   const auto row_of = [&](int term) { return tiles[term] + row * slots_[term].row_step; };
   int term = inputs_;

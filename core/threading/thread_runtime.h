@@ -1,5 +1,5 @@
 // Where threads come from. A binary links one definition of the static functions:
-// pool_backend.cc or openmp_backend.cc.
+// pool_runtime.cc or openmp_runtime.cc.
 
 #pragma once
 
@@ -13,7 +13,7 @@
 
 namespace sluice {
 
-class Backend {
+class ThreadRuntime {
  public:
   static std::string_view Name();
 
@@ -24,11 +24,11 @@ class Backend {
   static void SilenceEnvironmentWarnings();
 
   // Starts no thread yet. Those that it starts later run on `cpus`.
-  static absl::StatusOr<std::unique_ptr<Backend>> Create(const ThreadSettings& settings,
+  static absl::StatusOr<std::unique_ptr<ThreadRuntime>> Create(const ThreadSettings& settings,
                                                          std::vector<int> cpus,
                                                          std::shared_ptr<HostPool> pool);
 
-  virtual ~Backend() = default;
+  virtual ~ThreadRuntime() = default;
 
   // Calls `lead`, which does not throw, with a team of two or more. Thread-safe; the widths of
   // the calls in progress add up to no more than the budget.
@@ -38,7 +38,7 @@ class Backend {
   // In the child of a fork(), where our threads are gone and our locks may be held for ever, this
   // object is abandoned and never destroyed. Returns the one that takes its place, whose threads
   // keep the affinity that they start with, since a child is often pinned to cores of its own.
-  virtual std::unique_ptr<Backend> ReplaceAfterFork() = 0;
+  virtual std::unique_ptr<ThreadRuntime> ReplaceAfterFork() = 0;
 
   static void Configure(Team& team, const Team::Settings& settings) { team.Configure(settings); }
 };

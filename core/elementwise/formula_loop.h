@@ -18,15 +18,15 @@
 
 namespace sluice {
 
-class Map {
+class FormulaLoop {
  public:
   static constexpr int kMaxTerms = 48;
 
   // `layouts` has the output and then the inputs, broadcast to its shape.
-  Map(const Formula& formula, std::span<const Layout> layouts);
+  FormulaLoop(const Formula& formula, std::span<const Layout> layouts);
 
   // A copy, with a cast if the types differ.
-  Map(const Layout& source, const Layout& target);
+  FormulaLoop(const Layout& source, const Layout& target);
 
   Cost cost() const { return tile_cost_ * static_cast<double>(iterator_.tiles()); }
   bool is_stepped() const { return stepped_; }

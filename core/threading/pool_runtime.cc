@@ -3,16 +3,16 @@
 #include <mutex>
 
 #include "absl/status/status_macros.h"
-#include "core/threading/backend.h"
+#include "core/threading/thread_runtime.h"
 #include "core/threading/eigen_pool.h"
 #include "core/threading/pool_team.h"
 
 namespace sluice {
 namespace {
 
-class PoolBackend final : public Backend {
+class PoolRuntime final : public ThreadRuntime {
  public:
-  PoolBackend(ThreadSettings settings, std::vector<int> cpus, std::shared_ptr<HostPool> host_pool)
+  PoolRuntime(ThreadSettings settings, std::vector<int> cpus, std::shared_ptr<HostPool> host_pool)
       : settings_(std::move(settings)),
         cpus_(std::move(cpus)),
         host_pool_(std::move(host_pool)),
@@ -27,8 +27,8 @@ class PoolBackend final : public Backend {
     return absl::OkStatus();
   }
 
-  std::unique_ptr<Backend> ReplaceAfterFork() override {
-    return std::make_unique<PoolBackend>(settings_, std::vector<int>(), host_pool_);
+  std::unique_ptr<ThreadRuntime> ReplaceAfterFork() override {
+    return std::make_unique<PoolRuntime>(settings_, std::vector<int>(), host_pool_);
   }
 
  private:
@@ -56,17 +56,17 @@ class PoolBackend final : public Backend {
 
 }  // namespace
 
-std::string_view Backend::Name() { return "threadpool"; }
+std::string_view ThreadRuntime::Name() { return "threadpool"; }
 
 // The leader pays for one system call to wake a helper, and carries on meanwhile.
-std::chrono::nanoseconds Backend::DefaultThreshold() { return std::chrono::microseconds(4); }
+std::chrono::nanoseconds ThreadRuntime::DefaultThreshold() { return std::chrono::microseconds(4); }
 
-void Backend::SilenceEnvironmentWarnings() {}
+void ThreadRuntime::SilenceEnvironmentWarnings() {}
 
-absl::StatusOr<std::unique_ptr<Backend>> Backend::Create(const ThreadSettings& settings,
+absl::StatusOr<std::unique_ptr<ThreadRuntime>> ThreadRuntime::Create(const ThreadSettings& settings,
                                                          std::vector<int> cpus,
                                                          std::shared_ptr<HostPool> pool) {
-  return std::make_unique<PoolBackend>(settings, std::move(cpus), std::move(pool));
+  return std::make_unique<PoolRuntime>(settings, std::move(cpus), std::move(pool));
 }
 
 }  // namespace sluice

@@ -1,4 +1,4 @@
-#include "core/elementwise/map.h"
+#include "core/elementwise/formula_loop.h"
 
 #include <sys/mman.h>
 
@@ -39,10 +39,10 @@ template <class T>
 void CheckSubtraction(int64_t count, int64_t left_step, int64_t right_step,
                       const std::array<FencedMemory, 2>& memory) {
   constexpr DType kType = DTypeOf<T>();
-  const Map map(FormulaOf("Sub", {kType, kType}),
+  const FormulaLoop loop(FormulaOf("Sub", {kType, kType}),
                 std::array{Contiguous(kType, {count}), Layout{kType, {count}, {left_step}},
                            Layout{kType, {count}, {right_step}}});
-  EXPECT_EQ(map.is_stepped(), std::abs(left_step) > 1 || std::abs(right_step) > 1);
+  EXPECT_EQ(loop.is_stepped(), std::abs(left_step) > 1 || std::abs(right_step) > 1);
 
   const T* left = memory[0].ViewOf<T>(count, left_step);
   const T* right = memory[1].ViewOf<T>(count, right_step);
@@ -51,11 +51,11 @@ void CheckSubtraction(int64_t count, int64_t left_step, int64_t right_step,
     expected[i] = static_cast<T>(left[i * left_step] - right[i * right_step]);
   std::vector<T> actual(count);
   SerialTeam team;
-  map.Run(std::array<const void*, 2>{left, right}, actual.data(), team);
+  loop.Run(std::array<const void*, 2>{left, right}, actual.data(), team);
   EXPECT_EQ(actual, expected) << Name(kType) << " in steps of " << left_step << ", " << right_step;
 }
 
-TEST(Map, ReadsOperandsThatSkipElementsWhereTheyLieAndNoFurther) {
+TEST(FormulaLoop, ReadsOperandsThatSkipElementsWhereTheyLieAndNoFurther) {
   std::mt19937 random(5);
   const std::array memory = {FencedMemory(random), FencedMemory(random)};
   ForEachIsa([&] {

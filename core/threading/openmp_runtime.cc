@@ -8,19 +8,19 @@
 
 #include "absl/status/status_macros.h"
 #include "absl/strings/str_cat.h"
-#include "core/threading/backend.h"
+#include "core/threading/thread_runtime.h"
 #include "core/threading/openmp_runner.h"
 
 namespace sluice {
 namespace {
 
-// Both outlive any one backend, as OpenMP's own threads do.
+// Both outlive any one runtime, as OpenMP's own threads do.
 std::atomic<bool> opened_regions = false;
 std::atomic<bool> forked_after_regions = false;
 
-class OpenMpBackend final : public Backend {
+class OpenMpRuntime final : public ThreadRuntime {
  public:
-  OpenMpBackend(std::chrono::microseconds spin, std::vector<int> cpus)
+  OpenMpRuntime(std::chrono::microseconds spin, std::vector<int> cpus)
       : spin_(spin), cpus_(std::move(cpus)) {}
 
   absl::Status Lead(const Team::Settings& settings, absl::FunctionRef<void(Team&)> lead) override {
@@ -37,9 +37,9 @@ class OpenMpBackend final : public Backend {
     return status;
   }
 
-  std::unique_ptr<Backend> ReplaceAfterFork() override {
+  std::unique_ptr<ThreadRuntime> ReplaceAfterFork() override {
     forked_after_regions = opened_regions.load();
-    return std::make_unique<OpenMpBackend>(spin_, std::vector<int>());
+    return std::make_unique<OpenMpRuntime>(spin_, std::vector<int>());
   }
 
  private:
@@ -65,14 +65,14 @@ class OpenMpBackend final : public Backend {
 
 }  // namespace
 
-std::string_view Backend::Name() { return "openmp"; }
+std::string_view ThreadRuntime::Name() { return "openmp"; }
 
 // Going wide means waking the runner, and then waking the caller again.
-std::chrono::nanoseconds Backend::DefaultThreshold() { return std::chrono::microseconds(120); }
+std::chrono::nanoseconds ThreadRuntime::DefaultThreshold() { return std::chrono::microseconds(120); }
 
-void Backend::SilenceEnvironmentWarnings() { kmp_set_warnings_off(); }
+void ThreadRuntime::SilenceEnvironmentWarnings() { kmp_set_warnings_off(); }
 
-absl::StatusOr<std::unique_ptr<Backend>> Backend::Create(
+absl::StatusOr<std::unique_ptr<ThreadRuntime>> ThreadRuntime::Create(
     const ThreadSettings& settings, std::vector<int> cpus,
     std::shared_ptr<HostPool> pool) {  // NOLINT(performance-unnecessary-value-param)
   if (pool) {
@@ -80,7 +80,7 @@ absl::StatusOr<std::unique_ptr<Backend>> Backend::Create(
         "the mkl variant takes its threads from OpenMP and cannot use the host's pool; build with "
         "--config=mkl_threadpool");
   }
-  return std::make_unique<OpenMpBackend>(settings.spin, std::move(cpus));
+  return std::make_unique<OpenMpRuntime>(settings.spin, std::move(cpus));
 }
 
 }  // namespace sluice
