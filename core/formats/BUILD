@@ -1,4 +1,4 @@
-load("@rules_cc//cc:defs.bzl", "cc_library")
+load("@rules_cc//cc:defs.bzl", "cc_library", "cc_test")
 
 package(default_visibility = ["//:__subpackages__"])
 
@@ -12,7 +12,6 @@ cc_library(
 cc_library(
     name = "onnx",
     srcs = [
-        "onnx_functions.cc",
         "onnx_graph.cc",
         "onnx_proto.h",
         "onnx_reader.cc",
@@ -26,9 +25,16 @@ cc_library(
     ],
     implementation_deps = [
         ":file",
+        "//core/elementwise",
         "//third_party:onnx",
     ],
-    deps = ["//core/registry"],
+    deps = ["//core/graph"],
+)
+
+cc_library(
+    name = "named_tensors",
+    hdrs = ["named_tensors.h"],
+    deps = ["//core/tensor"],
 )
 
 cc_library(
@@ -45,7 +51,10 @@ cc_library(
         "//core/elementwise",
         "//third_party:zip",
     ],
-    deps = ["//core/tensor"],
+    deps = [
+        ":named_tensors",
+        "//core/tensor",
+    ],
 )
 
 cc_library(
@@ -58,5 +67,29 @@ cc_library(
         ":onnx",
     ],
     visibility = ["//visibility:public"],
-    deps = ["//core/tensor"],
+    deps = [
+        ":named_tensors",
+        "//core/tensor",
+    ],
+)
+
+cc_test(
+    name = "formats_test",
+    size = "small",
+    srcs = [
+        "file_test.cc",
+        "npy_test.cc",
+        "npz_test.cc",
+        "onnx_reader_test.cc",
+        "onnx_tensor_test.cc",
+        "testing.h",
+    ],
+    deps = [
+        ":file",
+        ":numpy",
+        ":onnx",
+        ":tensor_files",
+        "//core/error",
+        "//third_party:googletest_main",
+    ],
 )

@@ -20,9 +20,15 @@ namespace {
   Fail(absl::ErrnoToStatusCode(number), std::generic_category().message(number));
 }
 
+// The system would stop at it, and open another file.
+void RefuseNul(const std::filesystem::path& path) {
+  Require(!absl::StrContains(path.native(), '\0'), "its path has a NUL in it");
+}
+
 }  // namespace
 
 InputFile::InputFile(const std::filesystem::path& path) {
+  RefuseNul(path);
   struct stat status = {};
   if (stat(path.c_str(), &status) != 0) FailWithErrno(errno);
   Require(!S_ISDIR(status.st_mode), "it is a directory: expected a file");
@@ -53,6 +59,7 @@ std::string InputFile::Head(int64_t bytes) const {
 
 void ReplaceFile(const std::filesystem::path& path, std::string_view contents) {
   namespace fs = std::filesystem;
+  RefuseNul(path);
   std::error_code error;
   const fs::file_status existing = fs::status(path, error);
   const bool replaces = fs::is_regular_file(existing);
@@ -90,6 +97,9 @@ std::string_view IdentifyMistakenFile(std::string_view head) {
   }
   if (zipped) return "a zip or .npz archive";
   if (head.starts_with("\x93NUMPY")) return "a NumPy .npy file";
+  if (head.size() >= 8 && head.substr(4, 4) == "ORTM") {
+    return "in ONNX Runtime's ORT format (use the .onnx file that it was converted from)";
+  }
   if (head.size() > 10 && head.substr(6, 4) == std::string_view("\0\0{\"", 4)) {
     return "a safetensors file, which has weights but no graph";
   }

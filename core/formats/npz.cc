@@ -2,9 +2,14 @@
 
 #include <zip.h>
 
+#include <algorithm>
+#include <array>
 #include <deque>
+#include <limits>
 #include <memory>
 
+#include "absl/strings/escaping.h"
+#include "absl/strings/match.h"
 #include "absl/strings/strip.h"
 #include "core/error/error.h"
 #include "core/formats/npy.h"
@@ -49,23 +54,62 @@ class Archive {
   Owned<zip_t, zip_discard> zip_;
 };
 
+// One file of an archive, read from the front.
+class EntryReader {
+ public:
+  EntryReader(const Archive& archive, const zip_stat_t& entry)
+      : file_(zip_fopen_index(archive.get(), entry.index, 0)),
+        left_(static_cast<int64_t>(entry.size)) {
+    archive.Check(file_ != nullptr);
+  }
+
+  void Read(void* into, int64_t bytes) {
+    RequireIntact(zip_fread(file_.get(), into, bytes) == bytes);
+    left_ -= bytes;
+  }
+
+  // libzip compares the checksum only in the read that finds the end. Damage can put that beyond
+  // the array, by shrinking the shape or by making the data inflate to more than it should.
+  void VerifyChecksum() {
+    std::array<char, 4096> unused;
+    while (left_ > 0) Read(unused.data(), std::min(left_, std::ssize(unused)));
+    RequireIntact(zip_fread(file_.get(), unused.data(), 1) == 0);
+  }
+
+ private:
+  void RequireIntact(bool intact) {
+    if (zip_error_code_zip(zip_file_get_error(file_.get())) == ZIP_ER_MEMORY)
+      throw std::bad_alloc();
+    damaged_ |= !intact;
+    Require(!damaged_, "it is damaged: its data does not match its size and CRC checksum");
+  }
+
+  Owned<zip_file_t, zip_fclose> file_;
+  int64_t left_;
+  bool damaged_ = false;
+};
+
 Tensor ReadEntry(const Archive& archive, const zip_stat_t& entry, int64_t archive_size) {
   constexpr uint64_t kBestDeflateRatio = 1032;
   Require(entry.size / kBestDeflateRatio <= static_cast<uint64_t>(archive_size),
           "it claims more data than the archive can hold");
-  const Owned<zip_file_t, zip_fclose> file(zip_fopen_index(archive.get(), entry.index, 0));
-  archive.Check(file != nullptr);
-  const auto read = [&](void* into, int64_t bytes) {
-    const int64_t count = zip_fread(file.get(), into, bytes);
-    if (count < 0) Invalid(zip_file_strerror(file.get()));
-    return count;
-  };
-  Tensor tensor = ReadNpy(static_cast<int64_t>(entry.size), [&](void* into, int64_t bytes) {
-    Require(read(into, bytes) == bytes, "it is cut off");
+  EntryReader reader(archive, entry);
+  absl::StatusOr<Tensor> tensor = Catching([&] {
+    return ReadNpy(static_cast<int64_t>(entry.size),
+                   [&](void* into, int64_t bytes) { reader.Read(into, bytes); });
   });
-  char beyond = 0;
-  read(&beyond, 1);  // Reaching the end is what checks the CRC.
-  return tensor;
+  reader.VerifyChecksum();  // First, as damage would explain a malformed header.
+  return OrThrow(std::move(tensor));
+}
+
+// A zip file counts a name's bytes in 16 bits, and its readers stop at a NUL.
+std::string EntryName(const std::string& name) {
+  std::string entry = name + ".npy";
+  Require(entry.size() <= std::numeric_limits<uint16_t>::max(), "the name '",
+          absl::CHexEscape(name.substr(0, 40)), "...' is too long for a .npz file");
+  Require(!absl::StrContains(name, '\0'), "the name '", absl::CHexEscape(name),
+          "' has a NUL in it, which a .npz file cannot hold");
+  return entry;
 }
 
 }  // namespace
@@ -92,7 +136,7 @@ std::string WriteNpz(const NamedTensors& tensors) {
     Owned<zip_source_t, zip_source_free> source(
         zip_source_buffer(archive.get(), file.data(), file.size(), 0));
     const int64_t index =
-        zip_file_add(archive.get(), (name + ".npy").c_str(), source.get(), ZIP_FL_OVERWRITE);
+        zip_file_add(archive.get(), EntryName(name).c_str(), source.get(), ZIP_FL_OVERWRITE);
     archive.Check(index >= 0);
     std::ignore = source.release();
     archive.Check(zip_set_file_compression(archive.get(), index, ZIP_CM_STORE, 0) == 0);

@@ -4,18 +4,14 @@
 
 #include <string>
 #include <string_view>
-#include <utility>
-#include <vector>
 
-#include "core/tensor/tensor.h"
+#include "core/formats/named_tensors.h"
 
 namespace sluice {
 
-using NamedTensors = std::vector<std::pair<std::string, Tensor>>;
-
 NamedTensors ReadNpz(std::string_view archive);
 
-// Of several tensors with one name, the last is kept.
+// Of several tensors with one name, the last is kept. Refuses a name that would be cut short.
 std::string WriteNpz(const NamedTensors& tensors);
 
 }  // namespace sluice

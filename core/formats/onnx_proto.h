@@ -3,63 +3,25 @@
 #pragma once
 
 #include <filesystem>
-#include <map>
-#include <string>
-#include <vector>
+#include <optional>
 
-#include "absl/functional/function_ref.h"
-#include "core/graph/builder.h"
+#include "core/graph/graph.h"
 #include "onnx/onnx_pb.h"
 
 namespace sluice {
 
-// `directory` is where external data is. TakeTensor empties the proto, so that the weights of a
-// model are never all held twice.
-Tensor ConvertTensor(const onnx::TensorProto& proto, const std::filesystem::path& directory);
-Tensor TakeTensor(onnx::TensorProto& proto, const std::filesystem::path& directory);
-Tensor ConvertSparseTensor(const onnx::SparseTensorProto& proto,
-                           const std::filesystem::path& directory);
+// Where external data is. Unset for a model that came from no file.
+using DataFolder = std::optional<std::filesystem::path>;
 
-class GraphConverter {
- public:
-  using Functions = google::protobuf::RepeatedPtrField<onnx::FunctionProto>;
-  using Opsets = google::protobuf::RepeatedPtrField<onnx::OperatorSetIdProto>;
+// TakeTensor empties the proto, so that the weights of a model are never all held twice.
+Tensor ConvertTensor(const onnx::TensorProto& proto, const DataFolder& directory);
+Tensor TakeTensor(onnx::TensorProto& proto, const DataFolder& directory);
+Tensor ConvertSparseTensor(const onnx::SparseTensorProto& proto, const DataFolder& directory);
 
-  GraphConverter(std::filesystem::path directory, const Functions& functions);
+// Takes the model's weights, and inlines its functions.
+Graph ConvertModel(onnx::ModelProto& model, const DataFolder& directory);
 
-  // Takes the graph's weights.
-  Graph ConvertModel(onnx::GraphProto& graph, const Opsets& opsets);
-
-  // A graph whose inputs and outputs are the function's. The caller leaves out the inputs for
-  // which `given` is false.
-  Graph ConvertFunction(const onnx::FunctionProto& function, const std::vector<bool>& given,
-                        Attributes attributes);
-
-  Attribute ConvertAttribute(const onnx::AttributeProto& attribute);
-
- private:
-  // The function call that is being inlined, if any.
-  struct Scope {
-    std::string prefix;  // Makes its names unique.
-    std::map<std::string, std::string> arguments;
-    Attributes attributes;
-    int opset = 0;
-    int depth = 0;
-
-    std::string Resolve(const std::string& name) const;
-  };
-
-  void AddContents(const onnx::GraphProto& graph, GraphBuilder& builder);
-  void AddNode(const onnx::NodeProto& node, GraphBuilder& builder);
-  void AddBody(const onnx::FunctionProto& function, Scope scope, GraphBuilder& builder);
-  void AddConstant(const std::string& name, absl::FunctionRef<Tensor()> convert,
-                   GraphBuilder& builder);
-  Graph ConvertSubgraph(const onnx::GraphProto& graph);
-
-  std::filesystem::path directory_;
-  std::map<std::string, const onnx::FunctionProto*> functions_;
-  Scope scope_;
-  int64_t nodes_ = 0;
-};
+// Refuses a graph that lies too deep. The model's own has depth 1.
+void CheckGraphDepth(int depth);
 
 }  // namespace sluice

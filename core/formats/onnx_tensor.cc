@@ -3,6 +3,7 @@
 
 #include "absl/strings/numbers.h"
 #include "core/elementwise/copy.h"
+#include "core/error/error.h"
 #include "core/formats/file.h"
 #include "core/formats/onnx_proto.h"
 #include "core/graph/onnx_types.h"
@@ -28,7 +29,7 @@ void RequireBytes(const Layout& layout, int64_t bytes) {
 }
 
 Tensor ReadExternal(const onnx::TensorProto& proto, const Layout& layout,
-                    const fs::path& directory) {
+                    const DataFolder& directory) {
   fs::path location;
   int64_t offset = 0;
   int64_t length = BytesOf(layout);
@@ -44,10 +45,14 @@ Tensor ReadExternal(const onnx::TensorProto& proto, const Layout& layout,
               std::ranges::count(location, fs::path("..")) == 0,
           "its data is in '", location.string(), "': expected a path inside the model's folder");
   RequireBytes(layout, length);
+  if (!directory) {
+    Fail(absl::StatusCode::kNotFound, "its data is in the file '", location.string(),
+         "': load a model that has external weights by its path");
+  }
   return InContext(
-      [&] { return absl::StrCat("its data file '", (directory / location).string(), "'"); },
+      [&] { return absl::StrCat("its data file '", (*directory / location).string(), "'"); },
       [&] {
-        const InputFile file(directory / location);
+        const InputFile file(*directory / location);
         Require(offset <= file.size() && length <= file.size() - offset, "it has ", file.size(),
                 " bytes: expected ", length, " from offset ", offset);
         Tensor tensor = NewTensor(layout);
@@ -68,7 +73,7 @@ Tensor FromList(const google::protobuf::RepeatedField<T>& values, const Layout& 
   return tensor;
 }
 
-Tensor Convert(const onnx::TensorProto& proto, const fs::path& directory) {
+Tensor Convert(const onnx::TensorProto& proto, const DataFolder& directory) {
   const Layout layout = LayoutOf(proto);
   if (proto.data_location() == onnx::TensorProto::EXTERNAL)
     return ReadExternal(proto, layout, directory);
@@ -107,13 +112,13 @@ Tensor Adopt(onnx::TensorProto& proto) {
 
 }  // namespace
 
-Tensor ConvertTensor(const onnx::TensorProto& proto, const fs::path& directory) {
+Tensor ConvertTensor(const onnx::TensorProto& proto, const DataFolder& directory) {
   Tensor tensor = Convert(proto, directory);
   NormalizeBools(tensor);
   return tensor;
 }
 
-Tensor TakeTensor(onnx::TensorProto& proto, const fs::path& directory) {
+Tensor TakeTensor(onnx::TensorProto& proto, const DataFolder& directory) {
   const bool adopts = proto.data_location() != onnx::TensorProto::EXTERNAL &&
                       proto.raw_data().size() >= kLeastAdoptedBytes;
   Tensor tensor = adopts ? Adopt(proto) : ConvertTensor(proto, directory);
@@ -122,7 +127,7 @@ Tensor TakeTensor(onnx::TensorProto& proto, const fs::path& directory) {
   return tensor;
 }
 
-Tensor ConvertSparseTensor(const onnx::SparseTensorProto& proto, const fs::path& directory) {
+Tensor ConvertSparseTensor(const onnx::SparseTensorProto& proto, const DataFolder& directory) {
   const Tensor values = ConvertTensor(proto.values(), directory);
   const Tensor indices = ConvertTensor(proto.indices(), directory);
   Tensor dense = Zeros(values.dtype(), {proto.dims().begin(), proto.dims().end()});

@@ -3,16 +3,12 @@
 #pragma once
 
 #include <filesystem>
-#include <string>
-#include <utility>
-#include <vector>
 
 #include "absl/status/statusor.h"
+#include "core/formats/named_tensors.h"
 #include "core/tensor/tensor.h"
 
 namespace sluice {
-
-using NamedTensors = std::vector<std::pair<std::string, Tensor>>;
 
 // From a .npy or .pb file.
 absl::StatusOr<Tensor> LoadTensor(const std::filesystem::path& path);
@@ -20,7 +16,7 @@ absl::StatusOr<Tensor> LoadTensor(const std::filesystem::path& path);
 // From a .npz file. From the other two, the one tensor with an empty name.
 absl::StatusOr<NamedTensors> LoadTensors(const std::filesystem::path& path);
 
-// To a .npz file. A failure leaves an existing file as it was.
+// To a .npz file, whose names cannot hold a NUL. A failure leaves an existing file as it was.
 absl::Status SaveTensors(const std::filesystem::path& path, const NamedTensors& tensors);
 
 }  // namespace sluice

@@ -29,8 +29,6 @@ class GraphBuilder {
   void AddNode(Node node, const std::vector<std::string>& inputs,
                const std::vector<std::string>& outputs);
 
-  bool Defines(const std::string& name) { return producers_[Find(name)] != kUndefined; }
-
   // Notes what the graph cannot hold and carries on, so that one error can list it all.
   void NoteUnsupported(std::string what) { graph_.unsupported.push_back(std::move(what)); }
 

@@ -9,12 +9,11 @@ namespace sluice {
 namespace {
 
 constexpr auto kNames = std::to_array<std::string_view>(
-    {"undefined",      "float32",  "uint8",        "int8",           "uint16",
-     "int16",          "int32",    "int64",        "string",         "bool",
-     "float16",        "float64",  "uint32",       "uint64",         "complex64",
-     "complex128",     "bfloat16", "float8e4m3fn", "float8e4m3fnuz", "float8e5m2",
-     "float8e5m2fnuz", "uint4",    "int4",         "float4e2m1",     "float8e8m0",
-     "uint2",          "int2"});
+    {"undefined",      "float32",    "uint8",          "int8",       "uint16",    "int16",
+     "int32",          "int64",      "string",         "bool",       "float16",   "float64",
+     "uint32",         "uint64",     "complex64",      "complex128", "bfloat16",  "float8e4m3fn",
+     "float8e4m3fnuz", "float8e5m2", "float8e5m2fnuz", "uint4",      "int4",      "float4e2m1",
+     "float8e8m0",     "uint2",      "int2",           "float6e2m3", "float6e3m2"});
 
 bool IsKnown(int64_t code) { return code >= 0 && code < std::ssize(kNames); }
 

@@ -12,6 +12,13 @@ absl::StatusOr<Session> Session::Load(const std::filesystem::path& path,
   });
 }
 
+absl::StatusOr<Session> Session::LoadFromMemory(std::string_view bytes,
+                                                const SessionOptions& options) {
+  return Catching([&] {
+    return Session(std::make_shared<Model>([&] { return ParseOnnxModel(bytes); }, options));
+  });
+}
+
 const std::vector<TensorSpec>& Session::inputs() const { return model_->signature().required(); }
 
 const std::vector<TensorSpec>& Session::optional_inputs() const {

@@ -14,6 +14,7 @@
 #include <memory>
 #include <optional>
 #include <string>
+#include <string_view>
 #include <vector>
 
 #include "absl/status/statusor.h"
@@ -62,6 +63,11 @@ class Session {
  public:
   static absl::StatusOr<Session> Load(const std::filesystem::path& path,
                                       const SessionOptions& options = {});
+
+  // From the contents of a model's file, which are needed during the call only. A model with
+  // external weights is refused, as there is no folder to find them in.
+  static absl::StatusOr<Session> LoadFromMemory(std::string_view bytes,
+                                                const SessionOptions& options = {});
 
   // Those that must be fed.
   const std::vector<TensorSpec>& inputs() const;

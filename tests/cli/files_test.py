@@ -80,6 +80,7 @@ def test_what_is_not_a_model_is_named(sluice, tmp_path):
         (sluice.digits.read_bytes()[:5000], "cut off"),
         (b"version https://git-lfs.github.com/spec/v1\noid sha256:0\n", "Git LFS pointer"),
         (b"\n<!DOCTYPE html><html>", "HTML page"),
+        (b"\x14\0\0\0ORTM", "ORT format (use the .onnx"),
         ((tmp_path / "model.pt").read_bytes(), "PyTorch checkpoint"),
     ]:
         (tmp_path / "bad.onnx").write_bytes(contents)
@@ -117,6 +118,32 @@ def test_unsorted_nodes_functions_and_a_newer_ir(sluice, tmp_path):
     model.ir_version = 99
     onnx.save(model, tmp_path / "m.onnx")
     assert list(run(sluice, tmp_path / "m.onnx", x=WEIGHTS)["y"]) == [-0.5, -1, -1.5]
+
+
+def test_the_highest_of_two_imports_binds(sluice, tmp_path):
+    text = "g (float[2, 3, 4] x) => (float[2, 3, 4] y) { y = Softmax<axis = 1>(x) }"
+    model = onnx.load(write_model(tmp_path / "m.onnx", text, opset=11))
+    model.opset_import.add(domain="", version=13)
+    onnx.save(model, tmp_path / "m.onnx")
+    y = run(sluice, tmp_path / "m.onnx", x=np.zeros((2, 3, 4), np.float32))["y"]
+    np.testing.assert_allclose(y, 1 / 3, rtol=1e-6)
+
+
+def test_ir_3_lists_a_subgraphs_weights_among_its_inputs(sluice, tmp_path):
+    text = """g (int64 n, float[3] x) => (float[3] y) {
+        y = Loop(n, "", x) <
+            body = step (int64 i, bool go, float[3] a, float[3] w) => (bool on, float[3] b) {
+                on = Identity(go)
+                b = Mul(a, w)
+            }>
+    }"""
+    model = onnx.load(write_model(tmp_path / "m.onnx", text, opset=8))
+    model.ir_version = 3
+    model.graph.node[0].attribute[0].g.initializer.append(
+        onnx.numpy_helper.from_array(WEIGHTS, "w")
+    )
+    onnx.save(model, tmp_path / "m.onnx")
+    assert list(run(sluice, tmp_path / "m.onnx", n=np.int64(2), x=ONES)["y"]) == [1, 4, 9]
 
 
 def test_feeding_a_weight_overrides_it(sluice, tmp_path):
