@@ -38,9 +38,9 @@ cc_library(
         "threads.cc",
     ],
     hdrs = [
-        "thread_runtime.h",
         "call_in_progress.h",
         "settings.h",
+        "thread_runtime.h",
         "threads.h",
     ],
     implementation_deps = [
@@ -90,9 +90,11 @@ cc_library(
 cc_library(
     name = "openmp_runtime",
     srcs = [
-        "openmp_runtime.cc",
+        "openmp_room.cc",
+        "openmp_room.h",
         "openmp_runner.cc",
         "openmp_runner.h",
+        "openmp_runtime.cc",
     ],
     copts = ["-fopenmp"],
     linkstatic = True,

@@ -4,43 +4,17 @@
 #include <pthread.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <cstdio>
 #include <cstdlib>
-#include <latch>
-#include <system_error>
+#include <new>
 
-#include "absl/status/status_macros.h"
-#include "absl/strings/str_cat.h"
+#include "core/threading/openmp_room.h"
 #include "core/threading/openmp_width.h"
 #include "core/threading/thread_state.h"
 
 namespace sluice {
 namespace {
-
-// OpenMP aborts the process when it cannot start a thread, so find out beforehand.
-absl::Status CheckThreadsCanStart(int count) {
-  pthread_attr_t attributes;
-  pthread_attr_init(&attributes);
-  pthread_attr_setstacksize(&attributes, kmp_get_stacksize_s());
-  std::latch all_tried(1);
-  const auto wait = [](void* latch) -> void* {
-    static_cast<std::latch*>(latch)->wait();
-    return nullptr;
-  };
-  std::vector<pthread_t> threads(count);
-  int started = 0;
-  int error = 0;
-  for (; started < count; ++started) {
-    error = pthread_create(&threads[started], &attributes, wait, &all_tried);
-    if (error != 0) break;
-  }
-  all_tried.count_down();
-  for (int i = 0; i < started; ++i) pthread_join(threads[i], nullptr);
-  pthread_attr_destroy(&attributes);
-  if (error == 0) return absl::OkStatus();
-  return absl::ResourceExhaustedError(
-      absl::StrCat("cannot start a thread: ", std::generic_category().message(error)));
-}
 
 // OMP_THREAD_LIMIT and the like may give a region fewer threads than it asks for, and oneDNN
 // would then leave the missing threads' shares uncomputed.
@@ -49,6 +23,21 @@ int ThreadsGiven(int asked) {
 #pragma omp parallel num_threads(asked)
   if (omp_get_thread_num() == 0) given = omp_get_num_threads();
   return given;
+}
+
+// Grows the calling thread's team towards `wanted`, as far as there is room. Returns its size.
+int GrowTeam(int size, int wanted) {
+  const std::unique_lock lock = LockThreadStarts();
+  for (int step = wanted - size; step > 0; step = std::min(step, wanted - size)) {
+    if (!CanStartThreads(step, kmp_get_stacksize_s())) {
+      step /= 2;
+      continue;
+    }
+    const int asked = size + step;
+    size = ThreadsGiven(asked);
+    if (size < asked) break;
+  }
+  return size;
 }
 
 void WarnIfSpinningIsForced() {
@@ -92,14 +81,13 @@ OpenMpRunner::OpenMpRunner(const std::vector<int>& cpus, std::chrono::microsecon
         Serve(stop);
       }) {}
 
-absl::Status OpenMpRunner::Lead(const Team::Settings& settings,
-                                absl::FunctionRef<void(Team&)> lead) {
-  Job job = {settings, lead, absl::OkStatus()};
+void OpenMpRunner::Lead(const Team::Settings& settings, absl::FunctionRef<void(Team&)> lead) {
+  Job job = {settings, lead};
   std::unique_lock lock(mutex_);
   job_ = &job;
   posted_.notify_one();
   finished_.wait(lock, [&] { return job_ == nullptr; });
-  return job.result;
+  if (job.out_of_memory) throw std::bad_alloc();
 }
 
 void OpenMpRunner::Fork(int threads, absl::FunctionRef<void(int)> work) {
@@ -109,36 +97,43 @@ void OpenMpRunner::Fork(int threads, absl::FunctionRef<void(int)> work) {
 }
 
 void OpenMpRunner::Serve(const std::stop_token& stop) {
-  ExchangeOpenMpWidth(1);
-  omp_set_dynamic(0);
-  WarnIfSpinningIsForced();
-  HoldExitForSleepingTeams();
   const auto has_job = [&] { return job_ != nullptr; };
   std::unique_lock lock(mutex_);
   while (posted_.wait(lock, stop, has_job)) {
     lock.unlock();
-    job_->result = Execute(*job_);
+    try {
+      Execute(*job_);
+    } catch (const std::bad_alloc&) {
+      job_->out_of_memory = true;
+    }
     lock.lock();
     job_ = nullptr;
     finished_.notify_one();
 
     // OpenMP counts its block time in whole milliseconds, so the runner keeps the finer time.
-    if (spin_.count() > 0 && !posted_.wait_for(lock, stop, spin_, has_job)) PutTeamToSleep();
+    if (team_size_ > 1 && spin_.count() > 0 && !posted_.wait_for(lock, stop, spin_, has_job))
+      PutTeamToSleep();
   }
 }
 
-absl::Status OpenMpRunner::Execute(const Job& job) {
+void OpenMpRunner::JoinOpenMp() {
+  const std::unique_lock lock = LockThreadStarts();
+  ExchangeOpenMpWidth(1);
+  omp_set_dynamic(0);
+  WarnIfSpinningIsForced();
+  HoldExitForSleepingTeams();
+  joined_openmp_ = true;
+}
+
+void OpenMpRunner::Execute(const Job& job) {
+  if (!joined_openmp_) JoinOpenMp();
   kmp_set_blocktime(static_cast<int>(std::chrono::ceil<std::chrono::milliseconds>(spin_).count()));
   Settings settings = job.settings;
-  if (settings.width > team_size_) {
-    ABSL_RETURN_IF_ERROR(CheckThreadsCanStart(settings.width - team_size_));
-    settings.width = ThreadsGiven(settings.width);
-  }
+  if (settings.width > team_size_) settings.width = GrowTeam(team_size_, settings.width);
   team_size_ = settings.width;
   omp_set_num_threads(team_size_);
   Configure(settings);
   job.lead(*this);
-  return absl::OkStatus();
 }
 
 }  // namespace sluice

@@ -12,7 +12,6 @@
 #include <thread>
 #include <vector>
 
-#include "absl/status/statusor.h"
 #include "core/threading/team.h"
 
 namespace sluice {
@@ -22,21 +21,24 @@ class OpenMpRunner final : private Team {
   // Throws std::system_error if its thread cannot start.
   OpenMpRunner(const std::vector<int>& cpus, std::chrono::microseconds spin);
 
-  // Calls `lead` on the runner while the caller sleeps. One caller at a time.
-  absl::Status Lead(const Team::Settings& settings, absl::FunctionRef<void(Team&)> lead);
+  // Calls `lead` on the runner while the caller sleeps. One caller at a time. The team is
+  // narrower than asked if its threads cannot all start.
+  void Lead(const Team::Settings& settings, absl::FunctionRef<void(Team&)> lead);
 
  private:
   struct Job {
     const Team::Settings& settings;
     absl::FunctionRef<void(Team&)> lead;
-    absl::Status result;
+    bool out_of_memory = false;
   };
 
   void Fork(int threads, absl::FunctionRef<void(int)> work) override;
   void Serve(const std::stop_token& stop);
-  absl::Status Execute(const Job& job);
+  void JoinOpenMp();
+  void Execute(const Job& job);
 
   const std::chrono::microseconds spin_;
+  bool joined_openmp_ = false;
   int team_size_ = 1;  // Of the OpenMP team that the runner has now.
   std::mutex mutex_;
   std::condition_variable_any posted_;

@@ -8,8 +8,9 @@
 
 #include "absl/status/status_macros.h"
 #include "absl/strings/str_cat.h"
-#include "core/threading/thread_runtime.h"
+#include "core/threading/openmp_room.h"
 #include "core/threading/openmp_runner.h"
+#include "core/threading/thread_runtime.h"
 
 namespace sluice {
 namespace {
@@ -31,10 +32,15 @@ class OpenMpRuntime final : public ThreadRuntime {
     }
     opened_regions = true;
     ABSL_ASSIGN_OR_RETURN(std::unique_ptr<OpenMpRunner> runner, TakeRunner());
-    absl::Status status = runner->Lead(settings, lead);
+    if (!runner) {
+      SerialTeam alone;
+      lead(alone);
+      return absl::OkStatus();
+    }
+    runner->Lead(settings, lead);
     const std::scoped_lock lock(mutex_);
     idle_runners_.push_back(std::move(runner));
-    return status;
+    return absl::OkStatus();
   }
 
   std::unique_ptr<ThreadRuntime> ReplaceAfterFork() override {
@@ -43,15 +49,19 @@ class OpenMpRuntime final : public ThreadRuntime {
   }
 
  private:
+  // Null if the address space is too full for OpenMP to work in.
   absl::StatusOr<std::unique_ptr<OpenMpRunner>> TakeRunner() {
-    const std::scoped_lock lock(mutex_);
-    if (!idle_runners_.empty()) {
+    if (const std::scoped_lock lock(mutex_); !idle_runners_.empty()) {
       std::unique_ptr<OpenMpRunner> runner = std::move(idle_runners_.back());
       idle_runners_.pop_back();
       return runner;
     }
     try {
-      return std::make_unique<OpenMpRunner>(cpus_, spin_);
+      const std::unique_lock lock = LockThreadStarts();
+      auto runner = std::make_unique<OpenMpRunner>(cpus_, spin_);
+      // Its stack is mapped by now, and it leaves OpenMP alone until its first job.
+      if (!HasMemoryForThreads(1, /*stack_bytes=*/0)) runner.reset();
+      return runner;
     } catch (const std::system_error& error) {
       return absl::ResourceExhaustedError(absl::StrCat("cannot start a thread: ", error.what()));
     }
@@ -68,7 +78,9 @@ class OpenMpRuntime final : public ThreadRuntime {
 std::string_view ThreadRuntime::Name() { return "openmp"; }
 
 // Going wide means waking the runner, and then waking the caller again.
-std::chrono::nanoseconds ThreadRuntime::DefaultThreshold() { return std::chrono::microseconds(120); }
+std::chrono::nanoseconds ThreadRuntime::DefaultThreshold() {
+  return std::chrono::microseconds(120);
+}
 
 void ThreadRuntime::SilenceEnvironmentWarnings() { kmp_set_warnings_off(); }
 

@@ -3,9 +3,9 @@
 #include <mutex>
 
 #include "absl/status/status_macros.h"
-#include "core/threading/thread_runtime.h"
 #include "core/threading/eigen_pool.h"
 #include "core/threading/pool_team.h"
+#include "core/threading/thread_runtime.h"
 
 namespace sluice {
 namespace {
@@ -63,9 +63,8 @@ std::chrono::nanoseconds ThreadRuntime::DefaultThreshold() { return std::chrono:
 
 void ThreadRuntime::SilenceEnvironmentWarnings() {}
 
-absl::StatusOr<std::unique_ptr<ThreadRuntime>> ThreadRuntime::Create(const ThreadSettings& settings,
-                                                         std::vector<int> cpus,
-                                                         std::shared_ptr<HostPool> pool) {
+absl::StatusOr<std::unique_ptr<ThreadRuntime>> ThreadRuntime::Create(
+    const ThreadSettings& settings, std::vector<int> cpus, std::shared_ptr<HostPool> pool) {
   return std::make_unique<PoolRuntime>(settings, std::move(cpus), std::move(pool));
 }
 

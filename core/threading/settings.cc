@@ -8,8 +8,8 @@
 #include "absl/strings/ascii.h"
 #include "absl/strings/numbers.h"
 #include "absl/strings/str_cat.h"
-#include "core/threading/thread_runtime.h"
 #include "core/threading/machine.h"
+#include "core/threading/thread_runtime.h"
 
 namespace sluice {
 namespace {

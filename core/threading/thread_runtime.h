@@ -25,13 +25,14 @@ class ThreadRuntime {
 
   // Starts no thread yet. Those that it starts later run on `cpus`.
   static absl::StatusOr<std::unique_ptr<ThreadRuntime>> Create(const ThreadSettings& settings,
-                                                         std::vector<int> cpus,
-                                                         std::shared_ptr<HostPool> pool);
+                                                               std::vector<int> cpus,
+                                                               std::shared_ptr<HostPool> pool);
 
   virtual ~ThreadRuntime() = default;
 
-  // Calls `lead`, which does not throw, with a team of two or more. Thread-safe; the widths of
-  // the calls in progress add up to no more than the budget.
+  // Calls `lead`, which does not throw, with a team of up to settings.width, which is two or more.
+  // Thread-safe; the widths of the calls in progress add up to no more than the budget. May throw
+  // std::bad_alloc.
   virtual absl::Status Lead(const Team::Settings& settings,
                             absl::FunctionRef<void(Team&)> lead) = 0;
 

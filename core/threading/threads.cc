@@ -60,9 +60,9 @@ absl::Status EnsureScheduler(Process& process) {
   return process.scheduler ? absl::OkStatus() : ReplaceScheduler(process, {});
 }
 
-absl::Status CatchingExceptions(absl::FunctionRef<absl::Status(Team&)> work, Team& team) {
+absl::Status CatchingExceptions(absl::FunctionRef<absl::Status()> work) {
   try {
-    return work(team);
+    return work();
   } catch (const std::bad_alloc&) {
     return absl::ResourceExhaustedError("out of memory");
   } catch (const std::exception& exception) {
@@ -139,7 +139,7 @@ absl::Status ThreadShare::Run(absl::FunctionRef<absl::Status(Team&)> work,
   const auto lead = [&](Team& team) {
     const ScopedRole role(Role::kLeader);
     const ScopedFloatMode float_mode(flush_denormals_);
-    result = CatchingExceptions(work, team);
+    result = CatchingExceptions([&] { return work(team); });
   };
   SerialTeam alone;
   if (CurrentRole() != Role::kOutside) {  // Already counted; to wait here could deadlock.
@@ -150,7 +150,8 @@ absl::Status ThreadShare::Run(absl::FunctionRef<absl::Status(Team&)> work,
   Scheduler::Lease lease = {.share = id_, .share_cap = max_threads_};
   if (!request.one_thread) lease.wanted = request.work ? WidthFor(*request.work) : max_threads_;
   const absl::Cleanup release = [&] { scheduler_->Release(lease); };
-  ABSL_RETURN_IF_ERROR(scheduler_->Acquire(lease, request.limits));
+  ABSL_RETURN_IF_ERROR(
+      CatchingExceptions([&] { return scheduler_->Acquire(lease, request.limits); }));
   if (lease.width == 1) {
     lead(alone);
     return result;
@@ -159,7 +160,8 @@ absl::Status ThreadShare::Run(absl::FunctionRef<absl::Status(Team&)> work,
       .width = lease.width,
       .threshold = std::min(scheduler_->settings().parallel_threshold, kAwakeThreshold),
       .flush_denormals = flush_denormals_};
-  ABSL_RETURN_IF_ERROR(scheduler_->runtime().Lead(settings, lead));
+  ABSL_RETURN_IF_ERROR(
+      CatchingExceptions([&] { return scheduler_->runtime().Lead(settings, lead); }));
   return result;
 }
 

@@ -31,3 +31,24 @@ onednn_test(
         "//third_party:eigen",
     ],
 )
+
+# Without a session, and in one cell for each runtime.
+onednn_test(
+    name = "limits_test",
+    srcs = ["limits_test.cc"],
+    linkopts = [
+        "-Wl,--wrap=_Znwm",
+        "-Wl,--wrap=_ZnwmSt11align_val_t",
+    ],
+    only = [
+        "mkl.on",
+        "mkl_threadpool.on",
+    ],
+    # Bazel's sandbox has one user, and the cases under a limit on threads need one of their own.
+    tags = ["no-sandbox"],
+    deps = [
+        "//core/threading",
+        "//core/threading:thread_state",
+        "//third_party:googletest",
+    ],
+)
