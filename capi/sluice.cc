@@ -21,7 +21,7 @@ struct SluiceTensor {
 
 struct SluiceSpec {
   std::string name;
-  sluice::DType dtype;
+  int type;
   std::optional<sluice::Shape> shape;
 };
 
@@ -94,7 +94,7 @@ std::span<T> ArrayOf(T* items, size_t count, std::string_view name) {
 std::vector<SluiceSpec> SpecsOf(const std::vector<TensorSpec>& declared) {
   std::vector<SluiceSpec> specs;
   for (const TensorSpec& spec : declared) {
-    specs.push_back({spec.name, spec.dtype});
+    specs.push_back({spec.name, spec.has_dtype ? NumberOf(spec.dtype) : kSluiceUnknownType});
     if (!spec.shape) continue;
     Shape& shape = specs.back().shape.emplace();
     for (const Dimension& dimension : *spec.shape) shape.push_back(dimension.size.value_or(-1));
@@ -157,7 +157,7 @@ const int64_t* SluiceTensorShape(const SluiceTensor* tensor) {
 void SluiceTensorFree(SluiceTensor* tensor) { delete tensor; }
 
 const char* SluiceSpecName(const SluiceSpec* spec) { return spec->name.c_str(); }
-int SluiceSpecType(const SluiceSpec* spec) { return NumberOf(spec->dtype); }
+int SluiceSpecType(const SluiceSpec* spec) { return spec->type; }
 
 int SluiceSpecRank(const SluiceSpec* spec) {
   return spec->shape ? static_cast<int>(spec->shape->size()) : -1;

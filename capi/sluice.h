@@ -58,6 +58,7 @@ void SluiceErrorFree(SluiceError* error);
 
 // Element types, numbered as in ONNX's TensorProto.
 enum {
+  kSluiceUnknownType = 0,  // Only from SluiceSpecType. No tensor has it.
   kSluiceFloat32 = 1,
   kSluiceUint8 = 2,
   kSluiceInt8 = 3,
@@ -87,7 +88,10 @@ void SluiceTensorFree(SluiceTensor* tensor);
 // What a model declares about an input or an output. It lives as long as its session.
 
 const char* SluiceSpecName(const SluiceSpec* spec);
+
+// kSluiceUnknownType for an output whose type the model omits and Sluice cannot infer.
 int SluiceSpecType(const SluiceSpec* spec);
+
 int SluiceSpecRank(const SluiceSpec* spec);              // -1 if it is not declared.
 const int64_t* SluiceSpecShape(const SluiceSpec* spec);  // -1 for a size that may vary.
 

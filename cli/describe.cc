@@ -1,5 +1,6 @@
 // info, ops and explain.
 
+#include "absl/strings/str_format.h"
 #include "absl/strings/str_join.h"
 #include "cli/commands.h"
 #include "cli/inputs.h"
@@ -9,6 +10,46 @@
 #include "core/session/info.h"
 
 namespace sluice::cli {
+namespace {
+
+Json TextOrNull(const std::string& text) { return text.empty() ? Json() : Json(text); }
+
+Json ToJson(const NodeReport& node) {
+  Json candidates = Json::array();
+  for (const CandidateReport& candidate : node.candidates) {
+    candidates.push_back({{"backend", candidate.backend},
+                          {"kernel", candidate.kernel},
+                          {"cost", candidate.cost ? Json(*candidate.cost) : Json()},
+                          {"declined", TextOrNull(candidate.declined)}});
+  }
+  return {{"name", node.name},
+          {"op", node.op},
+          {"backend", node.backend},
+          {"kernel", node.kernel},
+          {"reason", node.reason},
+          {"fused", node.fused},
+          {"precision", TextOrNull(node.precision)},
+          {"candidates", candidates}};
+}
+
+std::string CostText(const CandidateReport& candidate) {
+  return candidate.cost ? absl::StrFormat("%.2f", *candidate.cost) : "";
+}
+
+// The step, and under it the candidates that did not get it.
+void AddRows(const NodeReport& node, Table& table) {
+  const std::string fused =
+      node.fused.empty() ? "" : absl::StrCat(" +", node.fused.size(), " fused");
+  table.push_back({node.name, node.op + fused, node.backend, node.kernel, node.precision,
+                   node.candidates.empty() ? "" : CostText(node.candidates[0]), node.reason});
+  for (size_t i = 1; i < node.candidates.size(); ++i) {
+    const CandidateReport& loser = node.candidates[i];
+    table.push_back({"", loser.cost ? "  lost:" : "  declined:", loser.backend, loser.kernel, "",
+                     CostText(loser), loser.declined});
+  }
+}
+
+}  // namespace
 
 ExitStatus Info(const Arguments& arguments) {
   const RuntimeInfo info = OrThrow(GetRuntimeInfo(arguments.session.onednn));
@@ -55,19 +96,12 @@ ExitStatus Ops(const Arguments& arguments) {
 ExitStatus Explain(const Arguments& arguments) {
   const Session session = OrThrow(Session::Load(arguments.model, arguments.session));
   Json list = Json::array();
-  Table table = {{"node", "op", "backend", "kernel", "reason"}};
+  Table table = {{"node", "op", "backend", "kernel", "precision", "cost us", "reason"}};
   for (const NodeReport& node : OrThrow(session.Explain(ReadOrMakeUpInputs(session, arguments)))) {
-    list.push_back({{"name", node.name},
-                    {"op", node.op},
-                    {"backend", node.backend},
-                    {"kernel", node.kernel},
-                    {"reason", node.reason},
-                    {"fused", node.fused}});
-    const std::string fused =
-        node.fused.empty() ? "" : absl::StrCat(" +", node.fused.size(), " fused");
-    table.push_back({node.name, node.op + fused, node.backend, node.kernel, node.reason});
+    list.push_back(ToJson(node));
+    AddRows(node, table);
   }
-  arguments.json ? Print({{"nodes", list}}) : PrintTable(table, "lllll");
+  arguments.json ? Print({{"nodes", list}}) : PrintTable(table, "lllllrl");
   return kSuccess;
 }
 

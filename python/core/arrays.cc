@@ -73,25 +73,63 @@ nb::object CallMethod(nb::handle object, const char* name, const nb::dict& keywo
       ParkingAtExit([&] { return PyObject_Call(method.ptr(), none.ptr(), keywords.ptr()); }));
 }
 
+enum class Use : uint8_t { kRead, kWrite };
+
+// Null if it raises. An older producer knows fewer keywords.
+nb::object ExportByDLPack(nb::handle object, Use use) {
+  const auto rejected_a_keyword = [](const nb::object& capsule) {
+    if (capsule || PyErr_ExceptionMatches(PyExc_TypeError) == 0) return false;
+    PyErr_Clear();
+    return true;
+  };
+  nb::dict keywords;
+  keywords["max_version"] = nb::make_tuple(1, 0);
+  if (use == Use::kWrite) keywords["copy"] = false;
+  nb::object capsule = CallMethod(object, "__dlpack__", keywords);
+  if (use == Use::kWrite && rejected_a_keyword(capsule)) return ExportByDLPack(object, Use::kRead);
+  return rejected_a_keyword(capsule) ? CallMethod(object, "__dlpack__") : capsule;
+}
+
 // Asks the producer itself, and lets its refusal through. nanobind would find a way around that.
-nb::object DLPackCapsule(nb::handle object, std::string_view name) {
+nb::object DLPackCapsule(nb::handle object, std::string_view name, Use use) {
   // PyTorch exports a lazily negated view without its sign.
   if (nb::hasattr(object, "is_neg") &&
       Checked(CallMethod(object, "is_neg").release().ptr()).is(Py_True)) {
     throw nb::type_error(
         absl::StrCat("'", name, "' is a negated view: call resolve_neg() on it").c_str());
   }
-  nb::dict keywords;
-  keywords["max_version"] = nb::make_tuple(1, 0);
-  nb::object capsule = CallMethod(object, "__dlpack__", keywords);
-  if (!capsule && PyErr_ExceptionMatches(PyExc_TypeError) != 0) {  // An older producer.
-    PyErr_Clear();
-    capsule = CallMethod(object, "__dlpack__");
-  }
-  if (capsule) return capsule;
+  if (nb::object capsule = ExportByDLPack(object, use)) return capsule;
   nb::python_error refusal;
   nb::raise_from(refusal, PyExc_TypeError, "'%s' cannot be shared by DLPack",
                  std::string(name).c_str());
+}
+
+bool IsFlaggedAsCopy(nb::handle capsule) {
+  // The start of DLPack's DLManagedTensorVersioned.
+  struct Header {
+    uint32_t major_version;
+    uint32_t minor_version;
+    void* manager;
+    void (*deleter)(void*);
+    uint64_t flags;
+  };
+  constexpr uint64_t kIsCopied = 2;
+  constexpr const char* kName = "dltensor_versioned";
+  if (PyCapsule_IsValid(capsule.ptr(), kName) == 0) return false;
+  const auto* header = static_cast<const Header*>(PyCapsule_GetPointer(capsule.ptr(), kName));
+  return (header->flags & kIsCopied) != 0;
+}
+
+// A producer may copy without saying so. Two copies that are both alive differ in their address.
+bool ExportsOtherMemory(nb::handle object, const Tensor& exported) {
+  if (exported.size() == 0) return false;
+  const nb::object capsule = ExportByDLPack(object, Use::kWrite);
+  if (!capsule) {  // It exports only once.
+    PyErr_Clear();
+    return false;
+  }
+  nb::ndarray<nb::ro> again;
+  return nb::try_cast(capsule, again, /*convert=*/false) && again.data() != exported.data();
 }
 
 void RefuseMask(nb::handle object, std::string_view name) {
@@ -138,7 +176,7 @@ Tensor BorrowedArrays::Read(nb::handle object, std::string_view name) {
     return PyArray_CheckFromAny(object.ptr(), nullptr, 0, 0, kUsable, nullptr);
   };
   std::optional<Tensor> tensor = GoesByDLPack(object)
-                                     ? FromDLPack<nb::ro>(DLPackCapsule(object, name))
+                                     ? FromDLPack<nb::ro>(DLPackCapsule(object, name, Use::kRead))
                                      : FromNumpy(Checked(ParkingAtExit(convert)));
   if (!tensor) Refuse(object, name, "an array");
   return WithPlainBools(*std::move(tensor));
@@ -148,7 +186,13 @@ Tensor BorrowedArrays::Write(nb::handle object, std::string_view name) {
   RefuseMask(object, name);
   std::optional<Tensor> tensor;
   if (GoesByDLPack(object)) {
-    tensor = FromDLPack<>(DLPackCapsule(object, name));
+    const nb::object capsule = DLPackCapsule(object, name, Use::kWrite);
+    const bool flagged = IsFlaggedAsCopy(capsule);
+    tensor = FromDLPack<>(capsule);
+    if (tensor && (flagged || ExportsOtherMemory(object, *tensor))) {
+      throw nb::type_error(
+          absl::StrCat("'", name, "' is exported as a copy, so the result would be lost").c_str());
+    }
   } else if (PyArray_Check(object.ptr()) && PyArray_ISBEHAVED(AsArray(object))) {
     tensor = FromNumpy(nb::borrow(object));
   }

@@ -24,7 +24,7 @@ class BorrowedArrays {
   // unaligned or byte-swapped, and bools that are not 0 or 1. `name` is for errors.
   Tensor Read(nanobind::handle object, std::string_view name);
 
-  // Never copies.
+  // Never copies, and refuses a DLPack tensor whose owner does.
   Tensor Write(nanobind::handle object, std::string_view name);
 
  private:

@@ -38,7 +38,7 @@ void Translate(const std::exception_ptr& thrown, void* /*payload*/) {
   try {
     std::rethrow_exception(thrown);
   } catch (const Error& error) {
-    PyErr_SetObject(ExceptionTypeOf(error.code()), ToText(error.what()).ptr());
+    PyErr_SetObject(ExceptionTypeOf(error.code()), ToText(error.status().message()).ptr());
   }
 }
 

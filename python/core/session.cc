@@ -18,9 +18,10 @@ namespace nb = nanobind;
 using namespace nb::literals;
 using Seconds = std::chrono::duration<double>;
 
-Session Load(const nb::bytes& path, std::optional<int> threads, std::optional<bool> onednn,
-             std::string_view placement, std::vector<std::string> stock_only,
-             std::optional<int> inter_op, bool flush_denormals,
+// `model` is a path, or else the contents of a file.
+Session Load(const nb::bytes& model, bool is_path, std::optional<int> threads,
+             std::optional<bool> onednn, std::string_view placement,
+             std::vector<std::string> stock_only, std::optional<int> inter_op, bool flush_denormals,
              std::optional<int64_t> cache_bytes) {
   SessionOptions options = {.onednn = onednn,
                             .placement = PlacementNamed(placement),
@@ -29,8 +30,10 @@ Session Load(const nb::bytes& path, std::optional<int> threads, std::optional<bo
                             .inter_op = inter_op,
                             .flush_denormals = flush_denormals};
   if (cache_bytes) options.cache_bytes = *cache_bytes;
-  const std::string name(path.c_str(), path.size());
-  return WithoutGil([&] { return Session::Load(name, options); });
+  const std::string_view bytes(model.c_str(), model.size());
+  return WithoutGil([&] {
+    return is_path ? Session::Load(bytes, options) : Session::LoadFromMemory(bytes, options);
+  });
 }
 
 nb::object ToPython(const Dimension& dimension) {
@@ -47,9 +50,28 @@ nb::list ToPython(const std::vector<TensorSpec>& specs) {
       shape.emplace();
       for (const Dimension& dimension : *spec.shape) shape->push_back(ToPython(dimension));
     }
-    list.append(nb::make_tuple(ToText(spec.name), Name(spec.dtype), shape));
+    const auto dtype = spec.has_dtype ? std::optional(Name(spec.dtype)) : std::nullopt;
+    list.append(nb::make_tuple(ToText(spec.name), dtype, shape));
   }
   return list;
+}
+
+nb::object TextOrNone(std::string_view text) {
+  if (text.empty()) return nb::none();
+  return ToText(text);
+}
+
+nb::tuple ToPython(const NodeReport& node) {
+  nb::list fused;
+  for (const std::string& name : node.fused) fused.append(ToText(name));
+  nb::list candidates;
+  for (const CandidateReport& candidate : node.candidates) {
+    candidates.append(nb::make_tuple(ToText(candidate.backend), ToText(candidate.kernel),
+                                     candidate.cost, TextOrNone(candidate.declined)));
+  }
+  return nb::make_tuple(ToText(node.name), ToText(node.op), node.backend, node.kernel,
+                        ToText(node.reason), nb::tuple(fused), TextOrNone(node.precision),
+                        candidates);
 }
 
 Feeds Borrow(const nb::dict& arrays, BorrowedArrays& borrowed) {
@@ -91,13 +113,7 @@ nb::list Trace(const Session& session, const nb::dict& arrays) {
   WithoutGil([&] { return session.Run(feeds, {.observer = record}); });
 
   nb::list list;
-  for (const auto& [node, time] : steps) {
-    nb::list fused;
-    for (const std::string& name : node.fused) fused.append(ToText(name));
-    const nb::tuple step = nb::make_tuple(ToText(node.name), ToText(node.op), node.backend,
-                                          node.kernel, ToText(node.reason), nb::tuple(fused));
-    list.append(nb::make_tuple(step, time.count()));
-  }
+  for (const auto& [node, time] : steps) list.append(nb::make_tuple(ToPython(node), time.count()));
   return list;
 }
 
@@ -110,8 +126,9 @@ void BindSession(nb::module_& module) {
       .def("outputs", [](const Session& self) { return ToPython(self.outputs()); })
       .def("run", Run, "feeds"_a, "timeout"_a.none())
       .def("trace", Trace, "feeds"_a);
-  module.def("load", Load, "path"_a, "threads"_a.none(), "onednn"_a.none(), "placement"_a,
-             "stock_only"_a, "inter_op"_a.none(), "flush_denormals"_a, "cache_bytes"_a.none());
+  module.def("load", Load, "model"_a, "is_path"_a, "threads"_a.none(), "onednn"_a.none(),
+             "placement"_a, "stock_only"_a, "inter_op"_a.none(), "flush_denormals"_a,
+             "cache_bytes"_a.none());
 }
 
 }  // namespace sluice::python

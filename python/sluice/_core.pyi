@@ -5,8 +5,9 @@ from typing import Any, TypeAlias
 
 from sluice._types import Array, Input
 
-_Spec: TypeAlias = tuple[str, str, list[int | str | None] | None]
-_Step: TypeAlias = tuple[str, str, str, str, str, tuple[str, ...]]
+_Spec: TypeAlias = tuple[str, str | None, list[int | str | None] | None]
+_Candidate: TypeAlias = tuple[str, str, float | None, str | None]
+_Step: TypeAlias = tuple[str, str, str, str, str, tuple[str, ...], str | None, list[_Candidate]]
 
 VERSION: str
 
@@ -23,7 +24,8 @@ class Session:
     def trace(self, feeds: dict[str, Input]) -> list[tuple[_Step, float]]: ...
 
 def load(
-    path: bytes,
+    model: bytes,
+    is_path: bool,
     threads: int | None,
     onednn: bool | None,
     placement: str,

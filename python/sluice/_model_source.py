@@ -2,9 +2,7 @@
 
 import os
 import pickle
-import tempfile
-from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import suppress
 from pathlib import Path
 from typing import Any, TypeAlias
 
@@ -17,20 +15,15 @@ def _stamp(path: Path) -> tuple[int, int] | None:
 
 
 class ModelBytes:
+    """Released pickles name this class, its arguments and its attributes."""
+
     def __init__(self, contents: bytes, origin: Path | None = None) -> None:
         self._contents = contents
         self._origin = origin
 
-    @contextmanager
-    def as_file(self) -> Iterator[Path]:
+    def path_or_contents(self) -> Path | bytes:
         # Where this machine has the original, any external weights are beside it.
-        if self._origin and self._is_in(self._origin):
-            yield self._origin
-            return
-        with tempfile.TemporaryDirectory(prefix="sluice-") as folder:
-            path = Path(folder, self._origin.name if self._origin else "model.onnx")
-            path.write_bytes(self._contents)
-            yield path
+        return self._origin if self._origin and self._is_in(self._origin) else self._contents
 
     def _is_in(self, path: Path) -> bool:
         with suppress(OSError):
@@ -45,9 +38,8 @@ class ModelFile:
         self._path = Path(path).absolute()
         self._stamp = _stamp(self._path)
 
-    @contextmanager
-    def as_file(self) -> Iterator[Path]:
-        yield self._path
+    def path_or_contents(self) -> Path | bytes:
+        return self._path
 
     def __reduce__(self) -> tuple[Any, ...]:
         if _stamp(self._path) != self._stamp:

@@ -4,7 +4,8 @@ import operator
 import os
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from pathlib import Path
 from typing import Any
 
 from sluice import _core
@@ -17,14 +18,25 @@ class TensorSpec:
     """What a model declares about an input or an output."""
 
     name: str
-    dtype: str  # As NumPy spells it: "float32".
+    dtype: str | None  # As NumPy spells it: "float32". None is neither declared nor inferable.
     shape: list[int | str | None] | None  # A str is a symbolic size; None is not declared.
 
     @property
     def type(self) -> str:
         """As ONNX Runtime spells it: "tensor(float)"."""
-        onnx_name = {"float32": "float", "float64": "double"}.get(self.dtype, self.dtype)
+        renamed = {"float32": "float", "float64": "double", None: "undefined"}
+        onnx_name = renamed.get(self.dtype, self.dtype)
         return f"tensor({onnx_name})"
+
+
+@dataclass(frozen=True)
+class Candidate:
+    """A kernel that was considered for a step."""
+
+    backend: str
+    kernel: str
+    cost: float | None  # The expected microseconds, unless it declined.
+    declined: str | None  # Why it cannot take the step.
 
 
 @dataclass(frozen=True)
@@ -37,6 +49,10 @@ class Step:
     kernel: str
     reason: str
     fused: tuple[str, ...]  # The other nodes that it computes.
+
+    # These two play no part in equality, as costs vary with the shapes in a loop's body.
+    precision: str | None = field(default=None, compare=False)  # Such as "float32".
+    candidates: tuple[Candidate, ...] = field(default=(), compare=False)  # The chosen one first.
 
 
 @dataclass(frozen=True)
@@ -95,8 +111,8 @@ class Session:
     def __setstate__(self, state: dict[str, Any]) -> None:
         vars(self).update(state)
         source: ModelSource = state["_source"]
-        with source.as_file() as path:
-            self._session = _core.load(os.fsencode(path), **state["_options"])
+        model = source.path_or_contents()
+        self._session = _core.load(os.fsencode(model), isinstance(model, Path), **state["_options"])
         self._output_index = {spec.name: i for i, spec in enumerate(self.get_outputs())}
 
     def get_inputs(self) -> list[TensorSpec]:
@@ -136,7 +152,7 @@ class Session:
 
     def explain(self, input_feed: Mapping[str, Input]) -> list[Step]:
         """Runs once, and says which kernel took each step, and why."""
-        return [Step(*fields) for fields, _ in self._session.trace(_as_dict(input_feed))]
+        return [_step(fields) for fields, _ in self._session.trace(_as_dict(input_feed))]
 
     def profile(self, input_feed: Mapping[str, Input], runs: int = 10) -> list[StepTime]:
         """Each step's mean time over some warm runs, the slowest first."""
@@ -146,8 +162,12 @@ class Session:
         ms: defaultdict[Step, float] = defaultdict(float)
         for _ in range(runs):
             for fields, seconds in self._session.trace(_as_dict(input_feed)):
-                ms[Step(*fields)] += 1000 * seconds / runs
+                ms[_step(fields)] += 1000 * seconds / runs
         return sorted((StepTime(*item) for item in ms.items()), key=lambda time: -time.ms)
+
+
+def _step(fields: "_core._Step") -> Step:
+    return Step(*fields[:-1], tuple(Candidate(*candidate) for candidate in fields[-1]))
 
 
 def _whole_number(name: str, value: int | None, bits: int) -> int | None:

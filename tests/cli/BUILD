@@ -7,9 +7,9 @@ sh_binary(
     testonly = True,
     srcs = ["//tests/support:pytest.sh"],
     data = glob(["*.py"]) + [
-        "leaks.supp",
         "//cli:sluice",
         "//examples/digits",
+        "//tests/support:leaks.supp",
         "@sluice_onednn_openmp//:library_path",
         "@sluice_onednn_threadpool//:library_path",
         "@sluice_python//:python",

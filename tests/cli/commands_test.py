@@ -43,6 +43,25 @@ def test_explain_gives_each_steps_backend_and_reason(sluice):
     assert {node["backend"] for node in convolutions("--stock-only", "Conv")} == {"stock"}
 
 
+def test_explain_lists_the_candidates_that_lost(sluice):
+    nodes = sluice.json("explain", sluice.digits)["nodes"]
+    node = next(node for node in nodes if node["op"] == "Conv")
+    chosen = node["candidates"][0]
+    assert (chosen["backend"], chosen["kernel"]) == (node["backend"], node["kernel"])
+    assert node["precision"] == "float32"
+    for candidate in node["candidates"]:
+        assert list(candidate) == ["backend", "kernel", "cost", "declined"]
+        assert (candidate["cost"] is None) != (candidate["declined"] is None)
+    assert not sluice.on or "onednn" in {each["backend"] for each in node["candidates"]}
+
+    lines = sluice("explain", sluice.digits).stdout.splitlines()
+    assert [line.split()[:2] for line in lines if line.startswith(" ")] == [
+        ["declined:" if loser["cost"] is None else "lost:", loser["backend"]]
+        for node in nodes
+        for loser in node["candidates"][1:]
+    ]
+
+
 def test_bench_reports_its_figures(sluice):
     figures = sluice.json("bench", sluice.digits, "--seconds", 0.02, "--callers", 3)
     assert figures["runs"] >= 3
@@ -88,6 +107,16 @@ def test_names_stay_text(sluice, tmp_path):
     assert run(sluice, tmp_path / "m.onnx", "-i", f"{name}={tmp_path}/x.npy")[name + "y"] == -1
     assert sluice.json("explain", tmp_path / "m.onnx")["nodes"][0]["name"] == name
     assert "\x1b" not in sluice("explain", tmp_path / "m.onnx").stdout
+
+
+def test_an_output_name_with_a_nul_is_not_saved_cut_short(sluice, tmp_path):
+    path = write_model(
+        tmp_path / "m.onnx", "g () => (float y_z) { y_z = Constant<value_float = 1.0>() }"
+    )
+    path.write_bytes(path.read_bytes().replace(b"y_z", b"y\0z"))
+    assert r"'y\x00z' has a NUL" in sluice.error("run", path, "-o", tmp_path / "out.npz")
+    assert not (tmp_path / "out.npz").exists()
+    assert sluice.json("run", path)["outputs"][0]["name"] == "y\0z"
 
 
 @pytest.mark.parametrize(

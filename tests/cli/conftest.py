@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pytest
 
-SUPPRESSIONS = Path("tests/cli/leaks.supp").absolute()
+SUPPRESSIONS = Path("tests/support/leaks.supp").absolute()
 os.environ["LSAN_OPTIONS"] = f"suppressions='{SUPPRESSIONS}':print_suppressions=0"
 
 

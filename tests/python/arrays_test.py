@@ -1,6 +1,8 @@
 import gc
 import sys
 import tracemalloc
+from functools import partial
+from types import SimpleNamespace
 
 import ml_dtypes
 import numpy as np
@@ -100,6 +102,39 @@ def test_an_output_must_be_writable():
         eager.neg(BASE, out=BASE)
     with pytest.raises(TypeError, match="'out' is list"):
         eager.neg([1], out=[0])
+
+
+@pytest.mark.parametrize(
+    "export",
+    [
+        lambda array, max_version=None, copy=None: array.__dlpack__(
+            max_version=max_version, copy=True
+        ),
+        lambda array, **keywords: array.copy().__dlpack__(**keywords),
+        lambda array: array.copy().__dlpack__(),
+    ],
+    ids=["flagged", "silent", "unversioned"],
+)
+def test_an_output_that_is_exported_as_a_copy_is_refused(export):
+    out = SimpleNamespace(__dlpack__=partial(export, np.ones(2)))
+    with pytest.raises(TypeError, match="'out' is exported as a copy"):
+        eager.neg(np.ones(2), out=out)
+    assert eager.neg(out).tolist() == [-1, -1]
+
+
+@pytest.mark.parametrize(
+    "export",
+    [
+        lambda array, max_version, copy=True: array.__dlpack__(max_version=max_version, copy=copy),
+        lambda array, max_version: array.__dlpack__(max_version=max_version),
+        lambda array: array.__dlpack__(),
+    ],
+    ids=["copies unless told", "has no copy keyword", "unversioned"],
+)
+def test_an_output_that_can_be_shared_is_written(export):
+    array = np.zeros(2)
+    eager.neg(np.ones(2), out=SimpleNamespace(__dlpack__=partial(export, array)))
+    assert array.tolist() == [-1, -1]
 
 
 def test_inputs_are_let_go_and_outputs_kept():

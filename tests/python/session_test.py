@@ -1,6 +1,8 @@
+import base64
 import pickle
 import shutil
 import sys
+import tempfile
 import threading
 import time
 from concurrent.futures import ThreadPoolExecutor
@@ -43,6 +45,39 @@ def test_it_describes_the_model():
     assert [spec.name for spec in session.get_overridable_initializers()] == ["w"]
 
 
+@pytest.mark.parametrize("omitted", ["type", "elem_type"])
+def test_an_output_with_no_declared_type_is_reported_as_what_it_is(omitted):
+    proto = onnx.load_from_string(PAIR)
+    output = proto.graph.output[1]
+    (output if omitted == "type" else output.type.tensor_type).ClearField(omitted)
+    spec = sluice.Session(proto.SerializeToString()).get_outputs()[1]
+    assert (spec.dtype, spec.type) == ("int64", "tensor(int64)")
+
+
+def test_a_type_that_is_not_known_is_not_guessed():
+    assert sluice.TensorSpec("y", None, None).type == "tensor(undefined)"
+
+
+def test_bytes_need_no_temporary_folder(monkeypatch, tmp_path):
+    monkeypatch.setattr(tempfile, "tempdir", str(tmp_path / "absent"))
+    session = pickle.loads(pickle.dumps(sluice.Session(DIGITS.read_bytes())))
+    assert session.run(None, FEEDS)[0].argmax() == 7
+    with pytest.raises(ValueError, match=r"^cannot load the model's bytes: [^/]*$"):
+        sluice.Session(b"no model")
+
+
+def test_a_step_lists_its_candidates_with_the_chosen_one_first():
+    steps = sluice.Session(DIGITS).explain(FEEDS)
+    step = next(step for step in steps if step.op == "Conv")
+    chosen = step.candidates[0]
+    assert (chosen.backend, chosen.kernel, step.precision) == (step.backend, step.kernel, "float32")
+    assert {candidate.backend for candidate in step.candidates} == {"stock", "onednn"}
+    assert all((each.cost is None) != (each.declined is None) for each in step.candidates)
+    assert step == sluice.Step(
+        step.name, "Conv", step.backend, step.kernel, step.reason, step.fused
+    )
+
+
 def test_outputs_come_in_the_order_asked_for():
     feeds = MappingProxyType({"x": np.zeros((1, 2, 3), np.float32), "w": ONE})
     shape, total = sluice.Session(PAIR).run(["shape", "sum"], feeds)
@@ -77,6 +112,7 @@ def test_the_profile_has_every_step():
         ("absent\udcff.onnx", {}, FileNotFoundError, r"absent\\xff.onnx"),
         (f"{DIGITS}\0", {}, ValueError, "embedded null"),
         (b"<html>", {}, ValueError, "an HTML page"),
+        (b"\x14\0\0\0ORTM", {}, ValueError, r"ORT format \(use the \.onnx"),
         (None, {}, TypeError, "NoneType"),
         (model("g (float x) => (float y) { y = Wish(x) }"), {}, NotImplementedError, "Wish"),
         (DIGITS, {"threads": 0}, ValueError, "threads is "),
@@ -182,3 +218,24 @@ def test_a_pickle_finds_external_weights_where_they_were(tmp_path):
     (tmp_path / "m.onnx").unlink()
     with pytest.raises(FileNotFoundError, match=r"w\.bin"):
         pickle.loads(pickled)
+
+
+# From release 0.1.0: a session of y = Neg(x) made from bytes, one made from a path, and a Step.
+RELEASED_PICKLE = """
+gASVVAIAAAAAAABdlCiMD3NsdWljZS5fc2Vzc2lvbpSMB1Nlc3Npb26Uk5QpgZR9lCiMB19zb3VyY2WUjBRzbHVpY2UuX21v
+ZGVsX3NvdXJjZZSMCk1vZGVsQnl0ZXOUk5QpgZR9lCiMCV9jb250ZW50c5RDPggKOjQKDQoBeBIBeSIDTmVnOgASAWdaDwoB
+eBIKCggIARIECgIIAWIPCgF5EgoKCAgBEgQKAggBQgQKABAVlIwHX29yaWdpbpROdWKMCF9vcHRpb25zlH2UKIwHdGhyZWFk
+c5RLAYwGb25lZG5ulE6MCXBsYWNlbWVudJSMBGF1dG+UjApzdG9ja19vbmx5lCmMCGludGVyX29wlE6MD2ZsdXNoX2Rlbm9y
+bWFsc5SJjAtjYWNoZV9ieXRlc5ROdYwNX291dHB1dF9pbmRleJR9lIwBeZRLAHN1YmgDKYGUfZQoaAZoCUM+CAo6NAoNCgF4
+EgF5IgNOZWc6ABIBZ1oPCgF4EgoKCAgBEgQKAggBYg8KAXkSCgoICAESBAoCCAFCBAoAEBWUjAdwYXRobGlilIwJUG9zaXhQ
+YXRolJOUKIwBL5SMA3NydpSMAm1slIwIbmVnLm9ubniUdJRSlIaUUpRoD32UKGgRTmgSTmgTaBRoFSloFk5oF4loGE51aBl9
+lGgbSwBzdWJoAYwEU3RlcJSTlCmBlH2UKIwEbmFtZZRoG4wCb3CUjANOZWeUjAdiYWNrZW5klIwFc3RvY2uUjAZrZXJuZWyU
+jANuZWeUjAZyZWFzb26UjACUjAVmdXNlZJQpdWJlLg==
+"""
+
+
+def test_a_pickle_from_the_first_release_opens():
+    from_bytes, from_path, step = pickle.loads(base64.b64decode(RELEASED_PICKLE))
+    for session in [from_bytes, from_path]:
+        assert session.run(["y"], {"x": ONE})[0].tolist() == [-1]
+    assert (step.op, step.precision, step.candidates) == ("Neg", None, ())

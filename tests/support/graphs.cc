@@ -175,9 +175,12 @@ TestGraph SmallResNet(int64_t side) {
 
 }  // namespace sluice
 
-// LLVM's OpenMP runtime loses a small block of its own when a thread that led a team exits.
 // NOLINTNEXTLINE: LeakSanitizer dictates the name.
-extern "C" const char* __lsan_default_suppressions() { return "leak:libomp.so\n"; }
+extern "C" const char* __lsan_default_suppressions() {
+  return
+#include "tests/support/leaks.inc"
+      ;
+}
 
 // oneDNN is not instrumented: its copies are seen, but not the atomics that order them when its
 // primitive cache hands one thread's work to another.
