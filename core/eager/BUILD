@@ -14,7 +14,6 @@ cc_library(
     implementation_deps = [
         "//core/reduction",
         "//core/session:model",
-        "//kernels/geometry",
     ],
     visibility = ["//visibility:public"],
     deps = [

@@ -38,7 +38,7 @@ Tensor Evaluate(const Formula& formula, const std::vector<const Tensor*>& operan
     layouts[i + 1] = Broadcast(copies.back().layout(), shape);
   }
   const FormulaLoop loop(formula, layouts);
-  Compute(loop.cost(), [&](Team& team) { map.Run(sources, target.data(), team); });
+  Compute(loop.cost(), [&](Team& team) { loop.Run(sources, target.data(), team); });
   return target;
 }
 

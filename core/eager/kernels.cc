@@ -5,7 +5,6 @@
 #include "core/eager/eager.h"
 #include "core/graph/builder.h"
 #include "core/session/model.h"
-#include "kernels/geometry/window.h"
 
 namespace sluice::eager {
 namespace {
@@ -25,7 +24,8 @@ Result RunNode(Node node, const std::vector<Tensor>& operands, const KernelOptio
       builder.AddOutput({"y"});
       return std::move(builder).Build();
     };
-    Model model(build, {.onednn = options.onednn, .placement = options.placement});
+    Model model(build, {.onednn = options.onednn, .placement = options.placement},
+                {.runs_once = true});
     Tensor result = model.Run({{"x", operands[0]}}, {.observer = options.observer})[0];
 
     // A model's outputs are contiguous. A product's axes are not its input's, so it stays so.
@@ -50,8 +50,7 @@ Result Softmax(const Tensor& x, int64_t axis, const KernelOptions& options) {
 
 Result Conv(const Tensor& x, const Tensor& weights, const std::optional<Tensor>& bias,
             const ConvParameters& parameters, const KernelOptions& options) {
-  Node node = {.op = "Conv",
-               .attributes = {{"group", parameters.groups}, {std::string(kRunsOnce), 1}}};
+  Node node = {.op = "Conv", .attributes = {{"group", parameters.groups}}};
   if (!parameters.strides.empty()) node.attributes.emplace_back("strides", parameters.strides);
   if (!parameters.pads.empty()) node.attributes.emplace_back("pads", parameters.pads);
   if (!parameters.dilations.empty())

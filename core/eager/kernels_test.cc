@@ -33,15 +33,21 @@ TEST(Kernels, KeepTheirInputsOrderOrFillAnOutput) {
   EXPECT_THAT(Values(square), ElementsAre(7, 10, 15, 22));
 }
 
-TEST(Kernels, AutoTakesOneDnnForALargeLayerAndNotForATinyOne) {
-  std::string backend;
+TEST(Kernels, PrepareNoWeightsForASingleRunAndLeaveThemIntact) {
+  NodeReport step;
   const KernelOptions options = {.observer = [&](const NodeEvent& event) {
-    if (event.node.op != "Copy") backend = event.node.backend;
+    if (event.node.op != "Copy") step = event.node;
   }};
-  ASSERT_TRUE(Conv(Filled({1, 64, 56, 56}, 1), Filled({64, 64, 3, 3}, 1), {}, {}, options).ok());
-  EXPECT_EQ(backend, ForcedBackend());
+  const Tensor weights = Filled({64, 64, 3, 3}, 1);
+  ASSERT_TRUE(Conv(Filled({1, 64, 56, 56}, 1), weights, {}, {}, options).ok());
+  const auto winograd =
+      std::ranges::find(step.candidates, "Winograd convolution", &CandidateReport::kernel);
+  ASSERT_NE(winograd, step.candidates.end());
+  EXPECT_THAT(winograd->declined, testing::HasSubstr("one run"));
+  EXPECT_THAT(Values(weights), testing::Each(1));
+
   ASSERT_TRUE(MatMul(Filled({1, 64}, 1), Filled({64, 8}, 1), options).ok());
-  EXPECT_EQ(backend, "stock");
+  EXPECT_EQ(step.backend, "stock");
 }
 
 }  // namespace

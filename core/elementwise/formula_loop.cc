@@ -105,7 +105,7 @@ void FormulaLoop::Run(std::span<const void* const> inputs, void* output, Team& t
 }
 
 void FormulaLoop::RunStepped(int64_t begin, int64_t end, std::span<const void* const> inputs,
-                     void* output) const {
+                             void* output) const {
   const Instruction& only = instructions_[0];
   iterator_.ForEachTile(begin, end, [&](TileSize size, std::span<const int64_t> offsets) {
     for (int64_t row = 0; row < size.rows; ++row) {
@@ -123,7 +123,7 @@ void FormulaLoop::RunStepped(int64_t begin, int64_t end, std::span<const void* c
 }
 
 void FormulaLoop::RunTiles(int64_t begin, int64_t end, std::span<const void* const> inputs,
-                   void* output) const {
+                           void* output) const {
   std::byte* const buffer = TileBuffer(buffer_bytes_);
   std::array<std::byte*, kMaxTerms> tiles;
   for (size_t term = 0; term < slots_.size(); ++term) {
@@ -175,7 +175,7 @@ void FormulaLoop::RunTiles(int64_t begin, int64_t end, std::span<const void* con
 }
 
 void FormulaLoop::Compute(const std::array<std::byte*, kMaxTerms>& tiles, int64_t row,
-                  int64_t count) const {
+                          int64_t count) const {
   const auto row_of = [&](int term) { return tiles[term] + row * slots_[term].row_step; };
   int term = inputs_;
   for (const Instruction& instruction : instructions_) {

@@ -40,8 +40,8 @@ void CheckSubtraction(int64_t count, int64_t left_step, int64_t right_step,
                       const std::array<FencedMemory, 2>& memory) {
   constexpr DType kType = DTypeOf<T>();
   const FormulaLoop loop(FormulaOf("Sub", {kType, kType}),
-                std::array{Contiguous(kType, {count}), Layout{kType, {count}, {left_step}},
-                           Layout{kType, {count}, {right_step}}});
+                         std::array{Contiguous(kType, {count}), Layout{kType, {count}, {left_step}},
+                                    Layout{kType, {count}, {right_step}}});
   EXPECT_EQ(loop.is_stepped(), std::abs(left_step) > 1 || std::abs(right_step) > 1);
 
   const T* left = memory[0].ViewOf<T>(count, left_step);

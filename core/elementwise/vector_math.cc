@@ -53,12 +53,13 @@ HWY_INLINE V Gelu(V x) {
   return hn::Mul(hn::Mul(x, Splat(x, 0.5)), gate);
 }
 
+// (1 + tanh(u)) / 2 is sigmoid(2u), which does not cancel for negative x.
 template <class V>
 HWY_INLINE V GeluTanh(V x) {
-  constexpr double kScale = std::numbers::sqrt2 * std::numbers::inv_sqrtpi;
+  constexpr double kScale = 2 * std::numbers::sqrt2 * std::numbers::inv_sqrtpi;
   const V inner =
       hn::Mul(x, hn::MulAdd(hn::Mul(x, x), Splat(x, 0.044715 * kScale), Splat(x, kScale)));
-  return hn::Mul(hn::Mul(x, Splat(x, 0.5)), hn::Add(TanhOf(inner), Splat(x, 1)));
+  return hn::Mul(x, SigmoidOf(inner));
 }
 
 template <class V>

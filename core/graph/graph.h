@@ -16,7 +16,7 @@
 namespace sluice {
 
 inline constexpr int kOldestOpset = 6;
-inline constexpr int kNewestOpset = 27;
+inline constexpr int kNewestOpset = 29;
 
 using ValueId = int;
 inline constexpr ValueId kAbsent = -1;  // An optional input or output that is left out.

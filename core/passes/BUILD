@@ -2,9 +2,51 @@ load("@rules_cc//cc:defs.bzl", "cc_library")
 
 cc_library(
     name = "passes",
-    srcs = glob(["*.cc"]) + ["matcher.h"],
-    hdrs = ["passes.h"],
-    implementation_deps = ["//kernels/geometry"],
-    visibility = ["//:__subpackages__"],
-    deps = ["//core/plan"],
+    srcs = [
+        "fold_batch_norm.cc",
+        "fold_constants.cc",
+        "fuse_attention.cc",
+        "fuse_depthwise_blocks.cc",
+        "fuse_elementwise.cc",
+        "fuse_epilogues.cc",
+        "fuse_gelu.cc",
+        "fuse_layer_norm.cc",
+        "fuser.cc",
+        "infer_types.cc",
+        "outline.cc",
+        "outline.h",
+        "patterns.h",
+        "regrouping.cc",
+        "regrouping.h",
+    ],
+    hdrs = [
+        "folding.h",
+        "fuser.h",
+        "infer_types.h",
+    ],
+    implementation_deps = [
+        "//core/ops/standard",
+    ],
+    visibility = [
+        "//core/executor:__pkg__",
+        "//core/session:__pkg__",
+        "//tests:__subpackages__",
+    ],
+    deps = [
+        "//core/planner",
+    ],
+)
+
+cc_library(
+    name = "tests",
+    testonly = True,
+    srcs = ["passes_test.cc"],
+    visibility = ["//tests/units:__pkg__"],
+    deps = [
+        ":passes",
+        "//core/ops/standard",
+        "//tests/support",
+        "//third_party:googletest",
+    ],
+    alwayslink = True,
 )

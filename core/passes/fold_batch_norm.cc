@@ -3,7 +3,7 @@
 
 #include "core/elementwise/copy.h"
 #include "core/elementwise/formula_loop.h"
-#include "core/passes/passes.h"
+#include "core/passes/folding.h"
 #include "core/tensor/storage.h"
 
 namespace sluice {
@@ -15,31 +15,34 @@ struct Affine {
   std::vector<float> shift;
 };
 
-const Tensor* FloatConstant(const Graph& graph, ValueId value) {
+const Tensor* FloatConstant(const Graph& graph, ValueId value, WeightStore& store) {
   if (value == kAbsent) return nullptr;
   const std::optional<Tensor>& constant = graph.values[value].constant;
-  return constant && constant->dtype() == DType::kFloat32 ? &*constant : nullptr;
+  if (!constant || constant->dtype() != DType::kFloat32) return nullptr;
+  store.KeepReadable(*constant);
+  return &*constant;
 }
 
 // What the norm does to the convolution's result without its bias. Empty unless the parameters
-// are constant, and tame enough that moving them cannot turn an infinity into a NaN.
+// are constant, and finite, so that moving them cannot turn an infinity into a NaN.
 std::optional<Affine> AffineOf(const Graph& graph, const Node& conv, const Node& norm,
-                               int64_t channels) {
+                               int64_t channels, const Environment& environment) {
   std::vector<std::vector<double>> rows;  // scale, offset, mean, variance, and the conv's bias.
   std::vector<ValueId> parameters(norm.inputs.begin() + 1, norm.inputs.end());
   if (conv.inputs.size() == 3 && conv.inputs[2] != kAbsent) parameters.push_back(conv.inputs[2]);
   for (const ValueId parameter : parameters) {
-    const Tensor* values = FloatConstant(graph, parameter);
+    const Tensor* values = FloatConstant(graph, parameter, environment.weights);
     if (values == nullptr || values->shape() != Shape{channels}) return std::nullopt;
     rows.push_back(ValuesAs<double>(*values));
   }
   rows.resize(5, std::vector<double>(channels));
 
-  const Op attributes(norm, {});
-  if (attributes.Flag("training_mode") || !attributes.Flag("spatial", true)) return std::nullopt;
+  const TypedNode attributes(*environment.ops->Find(norm.op), norm);
+  if (attributes.Flag("training_mode") || attributes.GetOr<int64_t>("spatial", 1) == 0)
+    return std::nullopt;
   Affine affine;
   for (int64_t c = 0; c < channels; ++c) {
-    const double scale = rows[0][c] / std::sqrt(rows[3][c] + attributes.Float("epsilon", 1e-5F));
+    const double scale = rows[0][c] / std::sqrt(rows[3][c] + attributes.Float("epsilon"));
     affine.scale.push_back(static_cast<float>(scale));
     affine.shift.push_back(static_cast<float>((rows[4][c] - rows[2][c]) * scale + rows[1][c]));
     if (!std::isfinite(affine.scale[c]) || !std::isfinite(affine.shift[c])) return std::nullopt;
@@ -52,7 +55,7 @@ Tensor Scaled(const Tensor& weights, const std::vector<float>& scale, Team& team
   per_channel.strides[0] = 1;
   Tensor result = NewTensor(DType::kFloat32, weights.shape());
   FormulaLoop(FormulaOf("Mul", {DType::kFloat32, DType::kFloat32}),
-      std::array{result.layout(), weights.layout(), per_channel})
+              std::array{result.layout(), weights.layout(), per_channel})
       .Run(std::array<const void*, 2>{weights.data(), scale.data()}, result.data(), team);
   return result;
 }
@@ -64,7 +67,7 @@ ValueId AddConstant(Graph& graph, Tensor tensor) {
 
 }  // namespace
 
-void FoldBatchNorm(Graph& graph, Team& team) {
+void FoldBatchNorm(Graph& graph, const Environment& environment, Team& team) {
   std::vector<int> readers(graph.values.size());
   std::vector<Node*> producers(graph.values.size());
   for (const ValueId output : graph.outputs) ++readers[output];
@@ -86,9 +89,10 @@ void FoldBatchNorm(Graph& graph, Team& team) {
       continue;
     }
     const ValueId old_weights = conv->inputs[1];
-    const Tensor* weights = FloatConstant(graph, old_weights);
+    const Tensor* weights = FloatConstant(graph, old_weights, environment.weights);
     if (weights == nullptr || weights->rank() == 0) continue;
-    const std::optional<Affine> affine = AffineOf(graph, *conv, norm, weights->shape()[0]);
+    const std::optional<Affine> affine =
+        AffineOf(graph, *conv, norm, weights->shape()[0], environment);
     if (!affine) continue;
 
     const Tensor scaled = Scaled(*weights, affine->scale, team);

@@ -1,102 +1,127 @@
 // MatMul, Softmax, MatMul. Exporters scale and mask in many ways, so whatever elementwise formula
 // stands on either side of the Softmax comes along.
 
+#include <algorithm>
+
 #include "core/elementwise/formula_loop.h"
-#include "core/passes/matcher.h"
-#include "core/passes/passes.h"
-#include "kernels/geometry/fused.h"
-#include "kernels/geometry/normalization.h"
+#include "core/ops/elementwise.h"
+#include "core/ops/standard/groups.h"
+#include "core/ops/standard/normalizations.h"
+#include "core/passes/patterns.h"
 
 namespace sluice {
 namespace {
 
-// An operation, and the elementwise one that follows it, if any.
+// A computation, and the elementwise one that follows it, if any.
 struct Link {
-  const Operation* source = nullptr;
-  const Operation* follower = nullptr;
+  Vertex source = kNoVertex;
+  Vertex follower = kNoVertex;
 };
 
-Link FindLink(const Matcher& graph, ValueId value, std::string_view op) {
-  if (const Operation* source = graph.SoleProducer(value, op)) return {source};
-  const Operation* follower = graph.SoleProducer(value);
-  if (follower == nullptr || std::any_cast<Formula>(&follower->analysis.parameters) == nullptr)
-    return {};
-  for (const ValueId input : follower->inputs) {
-    const Operation* source = graph.SoleProducer(input, op);
-    if (source != nullptr && graph.shape(input) == graph.shape(value)) return {source, follower};
+// The `T` whose result, or a formula of it, is the operand `x` of `reader`.
+template <class T>
+Link FindLink(const Regrouping& graph, Vertex reader, Operand x) {
+  const Vertex nearest = graph.SourceFor(reader, x);
+  if (graph.As<T>(nearest) != nullptr) return {nearest};
+  const auto* follower = graph.As<Elementwise>(nearest);
+  if (follower == nullptr) return {};
+  for (const Operand input : follower->inputs) {
+    const Vertex source = graph.SourceFor(nearest, input);
+    if (graph.As<T>(source) != nullptr && input.shape() == x.shape()) return {source, nearest};
   }
   return {};
 }
 
-// All that is done to the source's own result. Adds its other inputs to `extras`.
-Formula FormulaAfter(const Matcher& graph, const Link& link, std::vector<ValueId>& extras) {
-  std::vector<DType> dtypes = {DType::kFloat32};
-  const auto add_input = [&](ValueId value) {
-    extras.push_back(value);
-    dtypes.push_back(graph.type(value).dtype);
-    return static_cast<int>(dtypes.size()) - 1;
-  };
-  std::vector<int> addends;
-  for (const int input : {Epilogue::kBias, Epilogue::kResidual}) {
-    if (link.source->Has(input)) addends.push_back(add_input(link.source->inputs[input]));
+// All that is done to the source's own result, starting with its epilogue.
+ops::ScoreChange ChangeAfter(const Regrouping& graph, const Link& link, const Epilogue& epilogue) {
+  const Operand scores = graph.value(link.source);
+  const auto* follower = graph.As<Elementwise>(link.follower);
+  Operands extras;
+  for (const Operand addend : {epilogue.bias, epilogue.residual}) {
+    if (addend) extras.push_back(addend);
   }
-  std::vector<int> terms;
-  for (const ValueId input :
-       link.follower != nullptr ? link.follower->inputs : std::vector<ValueId>()) {
-    terms.push_back(input == link.source->outputs[0] ? 0 : add_input(input));
-  }
+  const int addends = static_cast<int>(extras.size());
+  if (follower != nullptr)
+    std::ranges::remove_copy(follower->inputs, back_inserter(extras), scores);
 
+  std::vector<DType> dtypes = {DType::kFloat32};
+  for (const Operand extra : extras) dtypes.push_back(Widened(extra.dtype()));
   Formula formula(dtypes);
   int sum = 0;
-  for (const int addend : addends) sum = formula.Apply("Add", {sum, addend});
-  std::ranges::replace(terms, 0, sum);
-  if (link.follower != nullptr)
-    formula.Append(std::any_cast<const Formula&>(link.follower->analysis.parameters), terms);
-  return formula;
+  int next = 1;
+  while (next <= addends) sum = formula.Apply("Add", {sum, next++});
+  if (follower != nullptr) {
+    std::vector<int> terms;
+    for (const Operand input : follower->inputs)
+      terms.push_back(formula.Cast(input == scores ? sum : next++, input.dtype()));
+    formula.Cast(formula.Append(follower->formula, terms), DType::kFloat32);
+  }
+  return {std::move(formula), std::move(extras)};
 }
 
-// Of float32 matrices that both vary: constant ones are better packed once.
-bool IsPlainProduct(const Matcher& graph, const Operation& matmul) {
-  const auto& sizes = std::any_cast<const MatMulShape&>(matmul.analysis.parameters);
-  return matmul.analysis.epilogue && !matmul.analysis.epilogue->clamp &&
-         graph.shape(matmul.inputs[0]).size() >= 2 && !graph.IsConstant(matmul.inputs[1]) &&
-         sizes.k > 0 && sizes.n > 0;
+// Of float matrices that both vary: constant ones are better packed once.
+bool IsPlain(const ops::MatMul* product) {
+  return product != nullptr && Widened(product->a.dtype()) == DType::kFloat32 &&
+         !product->epilogue.clamp && product->a.rank() >= 2 && product->b.rank() >= 2 &&
+         !product->b.is_constant() && product->sizes.k > 0 && product->sizes.n > 0;
 }
 
-void TryToFuse(Matcher& graph, Operation& last, const OpRow& row) {
-  if (!IsPlainProduct(graph, last) || last.Has(Epilogue::kBias) || last.Has(Epilogue::kResidual))
+void Group(Regrouping& graph, Vertex last) {
+  const auto* second = graph.As<ops::MatMul>(last);
+  if (!IsPlain(second)) return;
+  const Link weights = FindLink<ops::Softmax>(graph, last, second->a);
+  const auto* softmax = graph.As<ops::Softmax>(weights.source);
+  if (softmax == nullptr || softmax->logarithm) return;
+  const Link scores = FindLink<ops::MatMul>(graph, weights.source, softmax->input);
+  const auto* first = graph.As<ops::MatMul>(scores.source);
+  if (!IsPlain(first) || first->sizes.batch != second->sizes.batch ||
+      softmax->axis != softmax->input.rank() - 1 ||
+      Widened(softmax->input.dtype()) != DType::kFloat32) {
     return;
-  const Link weights = FindLink(graph, last.inputs[0], "Softmax");
-  if (weights.source == nullptr) return;
-  const Link scores = FindLink(graph, weights.source->inputs[0], "MatMul");
-  if (scores.source == nullptr || !IsPlainProduct(graph, *scores.source)) return;
+  }
 
-  const auto& first = std::any_cast<const MatMulShape&>(scores.source->analysis.parameters);
-  const auto& second = std::any_cast<const MatMulShape&>(last.analysis.parameters);
-  const int64_t axis = std::any_cast<const SoftmaxShape&>(weights.source->analysis.parameters).axis;
-  if (first.batch != second.batch || axis != std::ssize(first.batch) + 1) return;
-
-  std::vector<ValueId> inputs = {scores.source->inputs[0], scores.source->inputs[1],
-                                 last.inputs[1]};
-  Formula before = FormulaAfter(graph, scores, inputs);
-  Formula after = FormulaAfter(graph, weights, inputs);
-  if (before.terms().size() > FormulaLoop::kMaxTerms) return;
-  Analysis analysis = {
-      .outputs = last.analysis.outputs,
-      .cost = scores.source->analysis.cost + weights.source->analysis.cost + last.analysis.cost,
-      .flops = scores.source->analysis.flops + last.analysis.flops,
-      .parameters = Attention{first, second, std::move(before), std::move(after)}};
-  graph.Replace(last, row, std::move(inputs), std::move(analysis));
+  ops::AttentionBlock attention = {second->outputs,
+                                   first->a,
+                                   first->b,
+                                   second->b,
+                                   first->sizes,
+                                   second->sizes,
+                                   ChangeAfter(graph, scores, first->epilogue),
+                                   ChangeAfter(graph, weights, {}),
+                                   first->flops + second->flops};
+  Operands inputs = {attention.queries, attention.keys, attention.values};
+  for (const ops::ScoreChange* change : {&attention.before, &attention.after}) {
+    if (change->formula.terms().size() > FormulaLoop::kMaxTerms) return;
+    inputs.insert(inputs.end(), change->extras.begin(), change->extras.end());
+  }
+  std::vector members = {scores.source, scores.follower, weights.source, weights.follower, last};
+  std::erase(members, kNoVertex);
+  graph.Group(members, {.origin = graph[last].origin,
+                        .shown_as = "Attention",
+                        .parameters = Parameters::Of(std::move(attention)),
+                        .inputs = std::move(inputs)});
 }
 
 }  // namespace
 
-void FuseAttention(TypedGraph& graph, const Registry& registry) {
-  Matcher matcher(graph);
-  for (Operation& last : graph.operations) {
-    if (last.row->name == "MatMul") TryToFuse(matcher, last, registry.Fused(Attention::kName));
+void MatchAttention(const Outline& graph, std::vector<Match>& matches) {
+  enum Reach : uint8_t { kNothing, kScores, kWeights };
+  std::vector<Reach> reached(graph.computations());
+  const auto reach_of = [&](Vertex vertex) {
+    return vertex < graph.computations() ? reached[vertex] : kNothing;
+  };
+  for (Vertex vertex = 0; vertex < graph.computations(); ++vertex) {
+    if (graph.Is(vertex, "MatMul")) {
+      reached[vertex] = kScores;
+      if (reach_of(graph.inputs(vertex)[0]) == kWeights)
+        matches.emplace_back([vertex](Regrouping& typed) { Group(typed, vertex); });
+    } else if (graph.Is(vertex, "Softmax") && reach_of(graph.inputs(vertex)[0]) != kNothing) {
+      reached[vertex] = kWeights;
+    } else if (graph.IsFormula(vertex)) {
+      for (const Vertex input : graph.inputs(vertex))
+        reached[vertex] = std::max(reached[vertex], reach_of(input));
+    }
   }
-  graph.RemoveUnused();
 }
 
 }  // namespace sluice

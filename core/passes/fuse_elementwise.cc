@@ -1,8 +1,8 @@
 #include <algorithm>
 
 #include "core/elementwise/formula_loop.h"
-#include "core/passes/passes.h"
-#include "core/tensor/storage.h"
+#include "core/ops/elementwise.h"
+#include "core/passes/patterns.h"
 
 namespace sluice {
 namespace {
@@ -10,26 +10,19 @@ namespace {
 // More would not keep their tiles in the first-level cache.
 constexpr size_t kMaxInputs = 12;
 
-const Formula* FormulaIn(const Operation& operation) {
-  return std::any_cast<Formula>(&operation.analysis.parameters);
-}
-
-// Makes `follower` compute the producer's result itself, unless the formula would grow too large.
-bool Join(const TypedGraph& graph, const Operation& producer, Operation& follower,
-          std::vector<int>& readers) {
-  const ValueId joint = producer.outputs[0];
-  std::vector<ValueId> inputs;
+// The follower, computing the producer's result `joint` itself; unless that grows too large.
+std::optional<Elementwise> Joined(const Elementwise& producer, Operand joint,
+                                  const Elementwise& follower) {
+  Operands inputs;
   std::vector<DType> dtypes;
-  const auto terms_for = [&](const std::vector<ValueId>& values) {
+  const auto terms_for = [&](const Operands& operands) {
     std::vector<int> terms;
-    for (const ValueId value : values) {
-      if (value != joint && std::ranges::count(inputs, value) == 0) {
-        inputs.push_back(value);
-        dtypes.push_back(graph.values[value].type.dtype);
-      }
-      terms.push_back(value == joint
-                          ? -1
-                          : static_cast<int>(std::ranges::find(inputs, value) - inputs.begin()));
+    for (const Operand operand : operands) {
+      const auto term = static_cast<int>(std::ranges::find(inputs, operand) - inputs.begin());
+      terms.push_back(operand == joint ? -1 : term);
+      if (terms.back() < std::ssize(inputs)) continue;
+      inputs.push_back(operand);
+      dtypes.push_back(operand.dtype());
     }
     return terms;
   };
@@ -37,42 +30,38 @@ bool Join(const TypedGraph& graph, const Operation& producer, Operation& followe
   std::vector<int> follower_terms = terms_for(follower.inputs);
 
   Formula formula(dtypes);
-  std::ranges::replace(follower_terms, -1, formula.Append(*FormulaIn(producer), producer_terms));
-  formula.Append(*FormulaIn(follower), follower_terms);
-  if (formula.terms().size() > FormulaLoop::kMaxTerms || inputs.size() > kMaxInputs) return false;
+  std::ranges::replace(follower_terms, -1, formula.Append(producer.formula, producer_terms));
+  formula.Append(follower.formula, follower_terms);
+  if (formula.terms().size() > FormulaLoop::kMaxTerms || inputs.size() > kMaxInputs)
+    return std::nullopt;
+  return Elementwise{follower.outputs, std::move(inputs), std::move(formula)};
+}
 
-  for (const ValueId input : producer.inputs) --readers[input];
-  for (const ValueId input : follower.inputs) --readers[input];
-  for (const ValueId input : inputs) ++readers[input];
-  follower.inputs = std::move(inputs);
-  follower.analysis.cost.cycles += producer.analysis.cost.cycles;
-  follower.analysis.parameters = std::move(formula);
-  follower.Absorb(producer);
-  return true;
+void JoinItsReader(Regrouping& graph, Vertex vertex) {
+  const auto* producer = graph.As<Elementwise>(vertex);
+  if (producer == nullptr) return;
+  const Vertex reader = graph.SoleReader(vertex);
+  const auto* follower = graph.As<Elementwise>(reader);
+  // A smaller producer would be computed again for each element that it is broadcast to.
+  if (follower == nullptr || graph.value(vertex).size() != graph.value(reader).size()) return;
+  std::optional<Elementwise> chain = Joined(*producer, graph.value(vertex), *follower);
+  if (!chain) return;
+  Operands inputs = chain->inputs;
+  graph.Group({vertex, reader}, {.origin = graph[reader].origin,
+                                 .shown_as = graph[reader].shown_as,
+                                 .parameters = Parameters::Of(*std::move(chain)),
+                                 .inputs = std::move(inputs)});
 }
 
 }  // namespace
 
-void FuseElementwise(TypedGraph& graph) {
-  std::vector<int> readers = graph.CountReaders();
-  const std::vector<int> producers = graph.FindProducers();
-  for (Operation& follower : graph.operations) {
-    if (FormulaIn(follower) == nullptr) continue;
-    const auto join = [&](ValueId value) {
-      if (producers[value] < 0) return false;
-      const Operation& producer = graph.operations[producers[value]];
-      // A smaller producer would be computed again for each element that it is broadcast to.
-      return FormulaIn(producer) != nullptr &&
-             readers[value] == std::ranges::count(follower.inputs, value) &&
-             Product(graph.values[value].type.shape) ==
-                 Product(follower.analysis.outputs[0].shape) &&
-             Join(graph, producer, follower, readers);
-    };
-    for (size_t input = 0; input < follower.inputs.size();) {
-      input = join(follower.inputs[input]) ? 0 : input + 1;
-    }
+// From the last to the first, so that the readers of a value have met before it joins them.
+void MatchChains(const Outline& graph, std::vector<Match>& matches) {
+  const auto is_formula = [&](Vertex vertex) { return graph.IsFormula(vertex); };
+  for (Vertex vertex = graph.computations(); vertex-- > 0;) {
+    if (is_formula(vertex) && std::ranges::all_of(graph.readers(vertex), is_formula))
+      matches.emplace_back([vertex](Regrouping& typed) { JoinItsReader(typed, vertex); });
   }
-  graph.RemoveUnused();
 }
 
 }  // namespace sluice

@@ -1,101 +1,111 @@
 // x/2 (1 + erf(x/√2)), and x/2 (1 + tanh(√(2/π) (x + 0.044715 x³))), with factors in any order.
 
+#include <algorithm>
 #include <cmath>
 #include <numbers>
 
-#include "core/passes/matcher.h"
-#include "core/passes/passes.h"
+#include "core/ops/elementwise.h"
+#include "core/passes/patterns.h"
 
 namespace sluice {
 namespace {
 
 struct Factors {
   double coefficient = 1;
-  std::vector<ValueId> values;
+  std::vector<Vertex> values;
 
   // Exporters write the constants with seven digits or more.
   bool Scale(double expected) const { return std::abs(coefficient / expected - 1) < 1e-6; }
-  bool Are(double expected, const std::vector<ValueId>& others) const {
+  bool Are(double expected, const std::vector<Vertex>& others) const {
     return Scale(expected) && values == others;
   }
 };
 
-bool IsProduct(const Matcher& graph, const Operation& operation) {
-  return operation.row->name == "Mul" ||
-         (operation.row->name == "Div" && graph.Number(operation.inputs[1]));
+// Extreme constants might cancel here, and overflow in the graph.
+std::optional<double> ModerateNumber(const Outline& graph, Vertex vertex) {
+  const std::optional<double> number = graph.Number(vertex);
+  return number > 0.01 && number < 100 ? number : std::nullopt;
+}
+
+bool IsProduct(const Outline& graph, Vertex vertex) {
+  return graph.Is(vertex, "Mul") ||
+         (graph.Is(vertex, "Div") && ModerateNumber(graph, graph.inputs(vertex)[1]));
 }
 
 // It stops at x, which the formula reads more than once.
-void Collect(const Matcher& graph, const Operation& product, int depth, Factors& factors) {
+void Collect(const Outline& graph, Vertex product, int depth, Factors& factors) {
   for (size_t i = 0; i < 2; ++i) {
-    const ValueId value = product.inputs[i];
-    const Operation* inner = graph.SoleProducer(value);
-    // Extreme constants might cancel here, and overflow in the graph.
-    if (const std::optional<double> number = graph.Number(value);
-        number && *number > 0.01 && *number < 100) {
-      factors.coefficient *= i == 1 && product.row->name == "Div" ? 1 / *number : *number;
-    } else if (depth > 0 && inner != nullptr && IsProduct(graph, *inner)) {
-      Collect(graph, *inner, depth - 1, factors);
+    const Vertex factor = graph.inputs(product)[i];
+    if (const std::optional<double> number = ModerateNumber(graph, factor)) {
+      factors.coefficient *= i == 1 && graph.Is(product, "Div") ? 1 / *number : *number;
+    } else if (depth > 0 && graph.IsReadOnce(factor) && IsProduct(graph, factor)) {
+      Collect(graph, factor, depth - 1, factors);
     } else {
-      factors.values.push_back(value);
+      factors.values.push_back(factor);
     }
   }
 }
 
-Factors FactorsOf(const Matcher& graph, const Operation* product) {
+Factors FactorsOf(const Outline& graph, Vertex vertex) {
   Factors factors;
-  if (product != nullptr && IsProduct(graph, *product)) Collect(graph, *product, 3, factors);
+  if (IsProduct(graph, vertex)) Collect(graph, vertex, 3, factors);
   return factors;
 }
 
-Factors FactorsOf(const Matcher& graph, ValueId value) {
-  return FactorsOf(graph, graph.SoleProducer(value));
-}
-
-bool IsTanhArgument(const Matcher& graph, ValueId value, ValueId x) {
-  const Factors scaled = FactorsOf(graph, value);
-  if (scaled.values.size() != 1 || !scaled.Scale(std::numbers::sqrt2 * std::numbers::inv_sqrtpi))
-    return false;
-  const Operation* sum = graph.SoleProducer(scaled.values[0], "Add");
-  return sum != nullptr && std::ranges::any_of(EitherWay(*sum), [&](const auto& terms) {
+bool IsTanhArgument(const Outline& graph, Vertex vertex, Vertex x) {
+  const Factors scaled = FactorsOf(graph, vertex);
+  return scaled.values.size() == 1 &&
+         scaled.Scale(std::numbers::sqrt2 * std::numbers::inv_sqrtpi) &&
+         graph.Is(scaled.values[0], "Add") &&
+         std::ranges::any_of(graph.EitherWay(scaled.values[0]), [&](const auto& terms) {
            return terms.first == x && FactorsOf(graph, terms.second).Are(0.044715, {x, x, x});
          });
 }
 
-// The "approximate" attribute of the Gelu whose gate this is.
-std::optional<std::string> KindOfGate(const Matcher& graph, ValueId gate, ValueId x) {
-  const Operation* sum = graph.SoleProducer(gate, "Add");
-  if (sum == nullptr) return std::nullopt;
-  for (const auto& [one, curve] : EitherWay(*sum)) {
+// The elementwise function whose gate this is; or empty.
+std::string_view FunctionOfGate(const Outline& graph, Vertex gate, Vertex x) {
+  if (!graph.Is(gate, "Add")) return "";
+  for (const auto& [one, curve] : graph.EitherWay(gate)) {
     if (graph.Number(one) != 1) continue;
-    const Operation* erf = graph.SoleProducer(curve, "Erf");
-    if (erf != nullptr && FactorsOf(graph, erf->inputs[0]).Are(std::numbers::sqrt2 / 2, {x}))
-      return "none";
-    const Operation* tanh = graph.SoleProducer(curve, "Tanh");
-    if (tanh != nullptr && IsTanhArgument(graph, tanh->inputs[0], x)) return "tanh";
+    if (graph.Is(curve, "Erf") &&
+        FactorsOf(graph, graph.inputs(curve)[0]).Are(std::numbers::sqrt2 / 2, {x})) {
+      return "Gelu";
+    }
+    if (graph.Is(curve, "Tanh") && IsTanhArgument(graph, graph.inputs(curve)[0], x))
+      return "GeluTanh";
   }
-  return std::nullopt;
+  return "";
+}
+
+void Group(Regrouping& graph, const std::vector<Vertex>& members, std::string_view function,
+           Operand x) {
+  const auto is_single = [&](Vertex each) { return graph.IsWhole(each) && !graph.IsGroup(each); };
+  if (!std::ranges::all_of(members, is_single) || graph.value(members.back()).shape() != x.shape())
+    return;
+  graph.Group(members, {.op = "Gelu",
+                        .origin = graph[members.back()].origin,
+                        .shown_as = "Gelu",
+                        .parameters = Parameters::Of(Elementwise::Of(function, {x})),
+                        .inputs = {x}});
 }
 
 }  // namespace
 
-void FuseGelu(TypedGraph& graph, const Registry& registry) {
-  Matcher matcher(graph);
-  for (Operation& last : graph.operations) {
-    const Factors factors = FactorsOf(matcher, &last);
+void MatchGelus(const Outline& graph, std::vector<Match>& matches) {
+  for (Vertex last = 0; last < graph.computations(); ++last) {
+    const Factors factors = FactorsOf(graph, last);
     if (factors.values.size() != 2 || factors.coefficient != 0.5) continue;
     for (size_t i = 0; i < 2; ++i) {
-      const ValueId x = factors.values[i];
-      if (matcher.type(x).dtype != DType::kFloat32 ||
-          matcher.shape(x) != matcher.shape(last.outputs[0]))
-        continue;
-      if (const std::optional<std::string> kind = KindOfGate(matcher, factors.values[1 - i], x)) {
-        matcher.Replace(last, *registry.Find("Gelu"), {x}, Attributes{{"approximate", *kind}});
-        break;
+      const Vertex x = factors.values[i];
+      const std::string_view function = FunctionOfGate(graph, factors.values[1 - i], x);
+      if (function.empty()) continue;
+      if (std::vector<Vertex> members = graph.Between({x}, last); !members.empty()) {
+        matches.emplace_back([members = std::move(members), function, x](Regrouping& typed) {
+          Group(typed, members, function, typed.value(x));
+        });
       }
     }
   }
-  graph.RemoveUnused();
 }
 
 }  // namespace sluice

@@ -1,51 +1,45 @@
 // (x - mean) / sqrt(variance + epsilon) * scale + bias, as exporters spell it before opset 17.
 
-#include "core/passes/matcher.h"
-#include "core/passes/passes.h"
+#include <algorithm>
+
+#include "core/ops/standard/normalizations.h"
+#include "core/passes/patterns.h"
 
 namespace sluice {
 namespace {
 
-// The value whose rows this one has the means of; or kAbsent.
-ValueId MeanOf(const Matcher& graph, ValueId value) {
-  const Operation* mean = graph.Producer(value, "ReduceMean");
-  if (mean == nullptr || graph.shape(value).empty()) return kAbsent;
-  Shape kept = graph.shape(mean->inputs[0]);
-  kept.back() = 1;
-  return kept == graph.shape(value) ? mean->inputs[0] : kAbsent;
+constexpr std::string_view kName = "LayerNormalization";
+
+// The x of mean(x); or kNoVertex.
+Vertex MeanOf(const Outline& graph, Vertex mean) {
+  return graph.Is(mean, "ReduceMean") ? graph.inputs(mean)[0] : kNoVertex;
 }
 
-// The x of x - mean(x); or kAbsent.
-ValueId CentredFrom(const Matcher& graph, ValueId value) {
-  const Operation* difference = graph.Producer(value, "Sub");
-  if (difference == nullptr || MeanOf(graph, difference->inputs[1]) != difference->inputs[0])
-    return kAbsent;
-  return difference->inputs[0];
+// The x of x - mean(x); or kNoVertex.
+Vertex CentredFrom(const Outline& graph, Vertex difference) {
+  if (!graph.Is(difference, "Sub")) return kNoVertex;
+  const Outline::Vertices& terms = graph.inputs(difference);
+  return MeanOf(graph, terms[1]) == terms[0] ? terms[0] : kNoVertex;
 }
 
-bool IsVariance(const Matcher& graph, ValueId value, ValueId x) {
-  const ValueId squares = MeanOf(graph, value);
-  const Operation* square = squares == kAbsent ? nullptr : graph.Producer(squares, "Mul");
-  return square != nullptr && square->inputs[0] == square->inputs[1] &&
-         CentredFrom(graph, square->inputs[0]) == x;
+bool IsVariance(const Outline& graph, Vertex vertex, Vertex x) {
+  const Vertex square = MeanOf(graph, vertex);
+  return graph.Is(square, "Mul") && graph.inputs(square)[0] == graph.inputs(square)[1] &&
+         CentredFrom(graph, graph.inputs(square)[0]) == x;
 }
 
 struct Standardized {
-  ValueId x;
+  Vertex x;
   float epsilon;
 };
 
-std::optional<Standardized> MatchStandardized(const Matcher& graph, ValueId value) {
-  const Operation* quotient = graph.SoleProducer(value, "Div");
-  if (quotient == nullptr) return std::nullopt;
-  const ValueId x = CentredFrom(graph, quotient->inputs[0]);
-  const Operation* root = graph.Producer(quotient->inputs[1], "Sqrt");
-  const Operation* sum = root == nullptr ? nullptr : graph.Producer(root->inputs[0], "Add");
-  if (x == kAbsent || sum == nullptr || graph.type(x).dtype != DType::kFloat32 ||
-      graph.shape(x) != graph.shape(value)) {
-    return std::nullopt;
-  }
-  for (const auto& [variance, addend] : EitherWay(*sum)) {
+std::optional<Standardized> MatchStandardized(const Outline& graph, Vertex quotient) {
+  if (!graph.Is(quotient, "Div")) return std::nullopt;
+  const Vertex x = CentredFrom(graph, graph.inputs(quotient)[0]);
+  const Vertex root = graph.inputs(quotient)[1];
+  const Vertex sum = graph.Is(root, "Sqrt") ? graph.inputs(root)[0] : kNoVertex;
+  if (x == kNoVertex || !graph.Is(sum, "Add")) return std::nullopt;
+  for (const auto& [variance, addend] : graph.EitherWay(sum)) {
     const std::optional<double> epsilon = graph.Number(addend);
     if (epsilon && IsVariance(graph, variance, x))
       return Standardized{x, static_cast<float>(*epsilon)};
@@ -53,32 +47,70 @@ std::optional<Standardized> MatchStandardized(const Matcher& graph, ValueId valu
   return std::nullopt;
 }
 
+bool IsOneRowOf(Operand parameter, Operand x) {
+  return x.rank() > 0 && parameter.shape() == Shape{x.shape().back()};
+}
+
+void Group(Regrouping& graph, const std::vector<Vertex>& members, const ops::LayerNorm& norm) {
+  Operands inputs = {norm.input, norm.scale};
+  if (norm.bias) inputs.push_back(norm.bias);
+  graph.Group(members, {.op = kName,
+                        .origin = graph[members.back()].origin,
+                        .shown_as = kName,
+                        .parameters = Parameters::Of(norm),
+                        .inputs = std::move(inputs)});
+}
+
+void GroupSpelled(Regrouping& graph, const std::vector<Vertex>& members, Standardized standardized,
+                  Vertex scale) {
+  const Operand x = graph.value(standardized.x);
+  if (!IsOneRowOf(graph.value(scale), x) || graph.value(members.back()).shape() != x.shape())
+    return;
+  Shape means = x.shape();
+  means.back() = 1;
+  const auto fits = [&](Vertex member) {
+    return graph.IsWhole(member) && !graph.IsGroup(member) &&
+           (!graph.outline().Is(member, "ReduceMean") || graph.value(member).shape() == means);
+  };
+  if (!std::ranges::all_of(members, fits)) return;
+  Group(graph, members,
+        {{x.type()}, x, graph.value(scale), {}, x.rank() - 1, standardized.epsilon});
+}
+
+void GroupWithBias(Regrouping& graph, Vertex norm, Vertex sum, Vertex bias) {
+  const auto* unbiased = graph.As<ops::LayerNorm>(norm);
+  if (unbiased == nullptr || unbiased->bias || !unbiased->is_plain() ||
+      unbiased->scale.rank() != 1 || !IsOneRowOf(graph.value(bias), unbiased->input) ||
+      !graph.IsWhole(sum) || graph.IsGroup(sum)) {
+    return;
+  }
+  ops::LayerNorm biased = *unbiased;
+  biased.bias = graph.value(bias);
+  Group(graph, {norm, sum}, biased);
+}
+
 }  // namespace
 
-void FuseLayerNorm(TypedGraph& graph, const Registry& registry) {
-  Matcher matcher(graph);
-  const OpRow& row = *registry.Find("LayerNormalization");
-  for (Operation& last : graph.operations) {
-    const bool scales = last.row->name == "Mul";
-    if (!scales && last.row->name != "Add") continue;
-    for (const auto& [value, parameter] : EitherWay(last)) {
-      if (matcher.shape(value).empty() ||
-          matcher.shape(parameter) != Shape{matcher.shape(value).back()})
-        continue;
-      if (const auto found = scales ? MatchStandardized(matcher, value) : std::nullopt) {
-        matcher.Replace(last, row, {found->x, parameter}, Attributes{{"epsilon", found->epsilon}});
-        break;
-      }
-      const Operation* norm = matcher.SoleProducer(value, row.name);
-      if (!scales && norm != nullptr && norm->inputs.size() == 2 &&
-          matcher.shape(norm->inputs[1]).size() == 1) {
-        matcher.Replace(last, row, {norm->inputs[0], norm->inputs[1], parameter},
-                        norm->node->attributes);
-        break;
-      }
+void MatchLayerNorms(const Outline& graph, std::vector<Match>& matches) {
+  for (Vertex last = 0; last < graph.computations(); ++last) {
+    bool is_norm = graph.Is(last, kName);
+    for (size_t side = 0; side < 2 && !is_norm && graph.Is(last, "Mul"); ++side) {
+      const auto [quotient, scale] = graph.EitherWay(last)[side];
+      const std::optional<Standardized> found = MatchStandardized(graph, quotient);
+      if (!found) continue;
+      std::vector<Vertex> members = graph.Between({found->x, scale}, last);
+      // The scale may be no member, as it would be in a square.
+      if (members.empty() || std::ranges::count(members, quotient) == 0) continue;
+      matches.emplace_back([members = std::move(members), found = *found, scale](
+                               Regrouping& typed) { GroupSpelled(typed, members, found, scale); });
+      is_norm = true;
     }
+    if (!is_norm || !graph.IsReadOnce(last)) continue;
+    const Vertex sum = graph.readers(last)[0];
+    if (!graph.Is(sum, "Add")) continue;
+    const Vertex bias = graph.inputs(sum)[graph.inputs(sum)[0] == last ? 1 : 0];
+    matches.emplace_back([=](Regrouping& typed) { GroupWithBias(typed, last, sum, bias); });
   }
-  graph.RemoveUnused();
 }
 
 }  // namespace sluice

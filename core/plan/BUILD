@@ -1,39 +1,15 @@
 load("@rules_cc//cc:defs.bzl", "cc_library")
 
-package(default_visibility = ["//:__subpackages__"])
-
+# A header of the session layer, at the path that its users include.
 cc_library(
     name = "report",
     hdrs = ["report.h"],
-    deps = ["//core/tensor"],
-)
-
-cc_library(
-    name = "plan",
-    srcs = [
-        "arena.cc",
-        "evaluate.cc",
-        "evaluate.h",
-        "lower.cc",
-        "placement.cc",
-        "placement.h",
-        "plan.cc",
-        "schedule.cc",
-        "schedule.h",
-        "specializer.cc",
-        "typed_graph.cc",
-    ],
-    hdrs = [
-        "arena.h",
-        "environment.h",
-        "lower.h",
-        "plan.h",
-        "specializer.h",
-        "typed_graph.h",
+    visibility = [
+        "//core/eager:__pkg__",
+        "//core/session:__pkg__",
     ],
     deps = [
-        ":report",
-        "//core/registry",
-        "//core/threading",
+        "//core/planner:report",
+        "//core/session:placement",
     ],
 )

@@ -16,35 +16,45 @@ cc_library(
 )
 
 cc_library(
+    name = "placement",
+    hdrs = ["placement.h"],
+    visibility = ["//core/plan:__pkg__"],
+)
+
+cc_library(
     name = "model",
     srcs = [
-        "custom_registry.cc",
-        "executor.cc",
+        "assembly.cc",
+        "custom_ops.cc",
+        "custom_ops.h",
         "model.cc",
-        "plan_cache.cc",
         "session.cc",
         "signature.cc",
-        "stages.cc",
     ],
     hdrs = [
+        "assembly.h",
         "custom_op.h",
-        "custom_registry.h",
-        "executor.h",
         "model.h",
-        "plan_cache.h",
         "session.h",
         "signature.h",
-        "stages.h",
     ],
     implementation_deps = [
         "//config:onednn",
         "//core/formats:onnx",
-        "//core/passes",
+        "//core/ops/standard",
         "//core/threading:scheduler",
-        "//kernels",
+        "//kernels/onednn",
+        "//kernels/onednn:interface",
+        "//kernels/stock",
     ],
-    visibility = ["//:__subpackages__"],
-    deps = ["//core/plan"],
+    visibility = [
+        "//core/eager:__pkg__",
+        "//tests:__subpackages__",
+    ],
+    deps = [
+        "//core/executor",
+        "//core/plan:report",
+    ],
 )
 
 cc_library(
@@ -52,9 +62,10 @@ cc_library(
     srcs = ["info.cc"],
     hdrs = ["info.h"],
     implementation_deps = [
+        ":model",
         "//config:onednn",
+        "//core/ops/standard",
         "//core/simd",
-        "//kernels",
     ],
     visibility = ["//visibility:public"],
     deps = [

@@ -1,8 +1,9 @@
 #include "core/session/info.h"
 
 #include "config/onednn.h"
+#include "core/ops/standard/standard.h"
+#include "core/session/assembly.h"
 #include "core/simd/isa.h"
-#include "kernels/builtin.h"
 
 namespace sluice {
 
@@ -10,20 +11,29 @@ absl::StatusOr<RuntimeInfo> GetRuntimeInfo(std::optional<bool> onednn) {
   return Catching([&] {
     RuntimeInfo info = {OneDnnFeature(), OrThrow(ResolveSwitch(OneDnnFeature(), onednn)),
                         OrThrow(CurrentThreadSettings()), std::string(IsaName())};
-    BuiltinRegistry(info.onednn_switch.enabled);  // Checks the library.
+    const Assembly checks_the_library({.onednn = onednn}, StandardOps());
     return info;
   });
 }
 
 absl::StatusOr<std::vector<OpInfo>> ListOps(std::optional<bool> onednn) {
   return Catching([&] {
-    const Registry& registry =
-        BuiltinRegistry(OrThrow(ResolveSwitch(OneDnnFeature(), onednn)).enabled);
+    const Assembly assembly({.onednn = onednn}, StandardOps());
     std::vector<OpInfo> ops;
-    for (const auto& [name, row] : registry.rows()) {
-      ops.push_back({std::string(name), row.types.members(), {"stock"}});
-      const OpRow* worker = row.computed_by.empty() ? &row : registry.Find(row.computed_by);
-      if (worker->onednn) ops.back().backends.emplace_back("onednn");
+    for (const OpDefinition* op : assembly.ops().All()) {
+      const DTypeSet types = op->inputs().empty()
+                                 ? kAllTypes
+                                 : op->inputs()[op->main_input()].traits.types.value_or(kAllTypes);
+      OpInfo& info = ops.emplace_back(op->name(), types.members());
+      const std::string_view computed_by = op->behaviour().computed_by;
+      const OpDefinition& worker = computed_by.empty() ? *op : *assembly.ops().Find(computed_by);
+      for (const Contender& contender : assembly.contenders()) {
+        // The first runs every op, if only through its expansion.
+        if (info.backends.empty() ||
+            !contender.backend->CandidatesFor(worker.behaviour().kind, worker.name()).empty()) {
+          info.backends.push_back(contender.backend->name());
+        }
+      }
     }
     return ops;
   });

@@ -2,11 +2,11 @@
 
 #include <set>
 
-#include "config/onednn.h"
-#include "core/tensor/storage.h"
+#include "core/ops/standard/standard.h"
+#include "core/passes/infer_types.h"
+#include "core/planner/placement.h"
 #include "core/threading/call_in_progress.h"
 #include "core/threading/settings.h"
-#include "kernels/builtin.h"
 
 namespace sluice {
 namespace {
@@ -30,8 +30,8 @@ void ForEachGraph(const Graph& graph, absl::FunctionRef<void(const Graph&)> visi
 
 // A misspelt name would otherwise bar nothing, in silence.
 void CheckStockOnly(const Graph& model, const Environment& environment) {
-  std::set<std::string> unknown = environment.stock_only;
-  std::erase_if(unknown, [&](const std::string& name) { return environment.registry->Find(name); });
+  std::set<std::string, std::less<>> unknown = environment.kept_on_first;
+  std::erase_if(unknown, [&](const std::string& name) { return environment.ops->Find(name); });
   ForEachGraph(model, [&](const Graph& graph) {
     for (const Node& node : graph.nodes) unknown.erase(node.name);
   });
@@ -40,7 +40,7 @@ void CheckStockOnly(const Graph& model, const Environment& environment) {
 }
 
 // Names everything at once, so that the user need not find out one op at a time.
-void CheckSupported(const Graph& model, const Registry& registry) {
+void CheckSupported(const Graph& model, const OpRegistry& registry) {
   std::set<std::string> ops;
   std::set<std::string> others;
   ForEachGraph(model, [&](const Graph& graph) {
@@ -58,45 +58,36 @@ void CheckSupported(const Graph& model, const Registry& registry) {
   if (!all.empty()) Unsupported(absl::StrJoin(all, "; "));
 }
 
-// A copy whose weights do not count as shared, so that the cache may still give back their pages.
-// Nothing may read it before WeightCache::PinAll().
-Graph DormantCopy(Graph& graph) {
-  std::vector<bool> unshared;
-  for (const Value& value : graph.values) {
-    unshared.push_back(value.constant && TensorAccess::Owner(*value.constant).use_count() == 1);
-  }
-  Graph copy = graph;
-  for (size_t i = 0; i < unshared.size(); ++i) {
-    std::optional<Tensor>& weight = graph.values[i].constant;
-    if (weight && unshared[i])
-      weight =
-          TensorAccess::Make(weight->layout(), weight->data(), std::make_shared<Tensor>(*weight));
-  }
-  return copy;
+void CheckNodes(const Graph& model, const OpRegistry& ops) {
+  ForEachGraph(model, [&](const Graph& graph) {
+    for (const Node& node : graph.nodes)
+      InContext([&] { return Describe(node); }, [&] { ops.Find(node.op)->Check(node); });
+  });
 }
 
 }  // namespace
 
-Model::Model(absl::FunctionRef<Graph()> read, const SessionOptions& options, bool fuse)
-    : threads_(ShareFor(options)), cache_(options.cache_bytes) {
+Model::Model(absl::FunctionRef<Graph()> read, const SessionOptions& options,
+             const ModelSetup& setup)
+    : threads_(ShareFor(options)),
+      assembly_(options, setup.ops != nullptr ? *setup.ops : StandardOps(), setup.more_backends),
+      cache_(options.cache_bytes) {
   Require(options.cache_bytes >= 0, "cache_bytes is ", options.cache_bytes, ": expected 0 or more");
-  const SwitchState onednn = OrThrow(ResolveSwitch(OneDnnFeature(), options.onednn));
-  environment_.registry = &BuiltinRegistry(onednn.enabled);
-  if (!options.custom_ops.empty()) {
-    environment_.registry = &custom_.emplace(*environment_.registry, options.custom_ops).registry();
-  }
-  if (!onednn.enabled) environment_.onednn_off = onednn.reason;
-  environment_.placement = options.placement;
-  environment_.stock_only = {options.stock_only.begin(), options.stock_only.end()};
+  environment_.ops = &assembly_.ops();
+  environment_.contenders = assembly_.contenders();
+  environment_.kept_on_first = {options.stock_only.begin(), options.stock_only.end()};
   environment_.inter_op = options.inter_op;
-  environment_.fuse = fuse;
+  environment_.runs_once = setup.runs_once;
+  environment_.fuse = setup.fuse;
 
   Compute({.one_thread = true}, [&](Team& team) {
     Graph graph = read();
-    CheckSupported(graph, *environment_.registry);
+    CheckSupported(graph, *environment_.ops);
+    CheckNodes(graph, *environment_.ops);
     CheckStockOnly(graph, environment_);
+    InferOutputTypes(graph, *environment_.ops);
     signature_ = Signature(graph);
-    if (!signature_.optional().empty()) unfolded_ = DormantCopy(graph);
+    if (!signature_.optional().empty()) unfolded_ = graph;
     executor_ = MakeExecutor(std::move(graph), {}, team);
   });
   const std::optional<std::vector<Tensor>> fixed = signature_.FixedInputs();
@@ -104,7 +95,7 @@ Model::Model(absl::FunctionRef<Graph()> read, const SessionOptions& options, boo
   if (fixed && !environment_.shapes_vary) {
     std::vector<const Tensor*> inputs;
     for (const Tensor& input : *fixed) inputs.push_back(&input);
-    Prepare(*executor_, inputs, {});
+    Prepare({*executor_, inputs}, {});
   }
 }
 
@@ -114,19 +105,20 @@ std::vector<Tensor> Model::Run(const Feeds& feeds, const RunOptions& options) {
   const Signature::Bound inputs = signature_.Bind(feeds);
   const Executor& executor = ExecutorFor(inputs.overridden, options.limits);
 
-  ThreadShare::Request request = {.limits = options.limits};
+  Executor::Request request(executor, inputs.tensors);
+  ThreadShare::Request lease = {.limits = options.limits};
   if (threads_.max_threads() > 1 && executor.has_one_stage()) {
-    request.work = executor.KnownCost(inputs.tensors);
-    if (!request.work) {
-      Prepare(executor, inputs.tensors, options.limits);
-      request.work = executor.KnownCost(inputs.tensors);
+    lease.work = request.KnownWork();
+    if (!lease.work) {
+      Prepare(request, options.limits);
+      lease.work = request.KnownWork();
     }
   }
 
   std::vector<Tensor> outputs;
-  Compute(request, [&](Team& team) {
+  Compute(lease, [&](Team& team) {
     Workspace workspace = TakeWorkspace();
-    outputs = executor.Run(inputs.tensors, {team, workspace, options.limits, options.observer});
+    outputs = std::move(request).Run({team, workspace, options.limits, options.observer});
     const std::scoped_lock lock(mutex_);
     idle_workspaces_.push_back(std::move(workspace));
   });
@@ -137,7 +129,7 @@ CacheStats Model::cache_stats() const {
   if (!threads_.CheckUsable().ok()) return {};
   const CallInProgress call;
   CacheStats stats = cache_.stats();
-  stats.packed_weight_bytes = environment_.weights.bytes();
+  stats.packed_weight_bytes = environment_.weights.packed_bytes();
   const std::scoped_lock lock(mutex_);
   for (const Workspace& workspace : idle_workspaces_)
     stats.workspace_bytes += workspace.arena_bytes;
@@ -148,6 +140,7 @@ void Model::Trim() {
   if (!threads_.CheckUsable().ok()) return;
   const CallInProgress call;
   cache_.Clear();
+  environment_.weights.Trim();
   const std::scoped_lock lock(mutex_);
   idle_workspaces_.clear();
 }
@@ -158,13 +151,12 @@ void Model::Compute(const ThreadShare::Request& request,
 }
 
 // The width to lease follows from the cost, which follows from the shapes: hence two leases.
-void Model::Prepare(const Executor& executor, Executor::Inputs inputs,
-                    const RunLimits& limits) const {
+void Model::Prepare(const Executor::Request& request, const RunLimits& limits) const {
   TypedGraph typed;
   Compute({.one_thread = true, .limits = limits},
-          [&](Team& team) { typed = executor.Specialize(inputs, team); });
-  Compute({.work = typed.TotalCost(), .limits = limits},
-          [&](Team& team) { executor.AddPlan(inputs, typed, team); });
+          [&](Team& team) { typed = request.Specialize(team); });
+  Compute({.work = TotalWork(typed, environment_), .limits = limits},
+          [&](Team& team) { request.AddPlan(typed, team); });
 }
 
 std::unique_ptr<Executor> Model::MakeExecutor(Graph graph,
@@ -186,10 +178,8 @@ const Executor& Model::ExecutorFor(const std::vector<std::string>& overridden,
   if (const std::scoped_lock lock(mutex_); overriding_.contains(overridden))
     return *overriding_[overridden];
   std::unique_ptr<Executor> made;
-  Compute({.one_thread = true, .limits = limits}, [&](Team& team) {
-    environment_.weights.PinAll(team);
-    made = MakeExecutor(unfolded_, overridden, team);
-  });
+  Compute({.one_thread = true, .limits = limits},
+          [&](Team& team) { made = MakeExecutor(unfolded_, overridden, team); });
   const std::scoped_lock lock(mutex_);
   return *overriding_.try_emplace(overridden, std::move(made)).first->second;
 }

@@ -8,33 +8,48 @@
 #include <vector>
 
 #include "absl/functional/function_ref.h"
-#include "core/session/custom_registry.h"
-#include "core/session/executor.h"
+#include "core/executor/executor.h"
+#include "core/session/assembly.h"
 #include "core/session/session.h"
 #include "core/session/signature.h"
 
 namespace sluice {
 
+// What only Sluice's own code can ask of a model.
+struct ModelSetup {
+  bool fuse = true;
+  bool runs_once = false;  // Then the graph's constants stay the caller's.
+
+  // These outlive the model.
+  const OpRegistry* ops = nullptr;  // In place of the standard ones.
+  std::vector<const Backend*> more_backends;
+};
+
 class Model {
  public:
   // Calls `read` once the options are checked, on a thread that the budget counts.
-  Model(absl::FunctionRef<Graph()> read, const SessionOptions& options, bool fuse = true);
+  Model(absl::FunctionRef<Graph()> read, const SessionOptions& options,
+        const ModelSetup& setup = {});
 
   const Signature& signature() const { return signature_; }
   std::vector<Tensor> Run(const Feeds& feeds, const RunOptions& options = {});
   CacheStats cache_stats() const;
   void Trim();
 
+  // Work that a new shape should not repeat.
+  int64_t pattern_searches() const { return executor_->pattern_searches(); }
+  int64_t forms_made() const { return environment_.weights.forms_made(); }
+
  private:
   void Compute(const ThreadShare::Request& request, absl::FunctionRef<void(Team&)> work) const;
-  void Prepare(const Executor& executor, Executor::Inputs inputs, const RunLimits& limits) const;
+  void Prepare(const Executor::Request& request, const RunLimits& limits) const;
   std::unique_ptr<Executor> MakeExecutor(Graph graph, const std::vector<std::string>& overridden,
                                          Team& team);
   const Executor& ExecutorFor(const std::vector<std::string>& overridden, const RunLimits& limits);
   Workspace TakeWorkspace();
 
   ThreadShare threads_;
-  std::optional<CustomRegistry> custom_;
+  Assembly assembly_;
   Environment environment_;
   PlanCache cache_;
   Signature signature_;

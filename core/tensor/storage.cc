@@ -28,16 +28,6 @@ std::byte* AlignUp(std::byte* pointer, int64_t alignment) {
   return pointer + (-reinterpret_cast<uintptr_t>(pointer) & (alignment - 1));
 }
 
-std::pair<uintptr_t, uintptr_t> AddressRange(const Tensor& tensor) {
-  auto low = reinterpret_cast<uintptr_t>(tensor.data());
-  uintptr_t high = low + SizeOf(tensor.dtype());
-  for (int axis = 0; axis < tensor.rank(); ++axis) {
-    const int64_t reach = (tensor.shape()[axis] - 1) * tensor.strides()[axis];
-    (reach < 0 ? low : high) += reach * SizeOf(tensor.dtype());
-  }
-  return {low, high};
-}
-
 }  // namespace
 
 void CheckAllocation(int64_t bytes) {
@@ -88,6 +78,16 @@ Tensor ViewOf(const Tensor& base, View view) {
 
 Tensor Borrow(Layout layout, const void* data) {
   return TensorAccess::Make(std::move(layout), const_cast<void*>(data), nullptr);
+}
+
+std::pair<uintptr_t, uintptr_t> AddressRange(const Tensor& tensor) {
+  auto low = reinterpret_cast<uintptr_t>(tensor.data());
+  uintptr_t high = low + SizeOf(tensor.dtype());
+  for (int axis = 0; axis < tensor.rank(); ++axis) {
+    const int64_t reach = (tensor.shape()[axis] - 1) * tensor.strides()[axis];
+    (reach < 0 ? low : high) += reach * SizeOf(tensor.dtype());
+  }
+  return {low, high};
 }
 
 bool MayShareMemory(const Tensor& a, const Tensor& b) {

@@ -46,7 +46,8 @@ class TensorAccess {
 Tensor ViewOf(const Tensor& base, View view);
 Tensor Borrow(Layout layout, const void* data);
 
-// Whether the ranges of memory that two tensors span intersect.
+// The memory that a tensor spans, if it is not empty; and whether that of two intersects.
+std::pair<uintptr_t, uintptr_t> AddressRange(const Tensor& tensor);
 bool MayShareMemory(const Tensor& a, const Tensor& b);
 
 inline int64_t BytesOf(DType dtype, const Shape& shape) { return SizeOf(dtype) * Product(shape); }

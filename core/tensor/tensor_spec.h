@@ -20,6 +20,9 @@ struct TensorSpec {
   std::string name;
   DType dtype = DType::kFloat32;
   std::optional<std::vector<Dimension>> shape;  // Unset when not even the rank is declared.
+
+  // False for an output whose type the file omits and no definition gives. `dtype` is then void.
+  bool has_dtype = true;
 };
 
 // "float32[batch, 3, 224, 224]"

@@ -50,8 +50,8 @@ class Team {
   // Calls body(begin, end) on ranges that cover [0, count) once, on as many threads as pay off.
   void ParallelFor(int64_t count, const Cost& each, absl::FunctionRef<void(int64_t, int64_t)> body);
 
-  // Calls body(piece, thread) for each piece in [0, pieces), on at most `threads` threads. Calls that
-  // overlap in time differ in `thread`, which is below `threads`, so it can index scratch memory.
+  // Calls body(piece, thread) for each piece in [0, pieces), on at most `threads` threads. Calls
+  // that overlap in time differ in `thread`, which is below `threads` and can index scratch memory.
   void ForEach(int64_t pieces, int threads, absl::FunctionRef<void(int64_t, int)> body);
 
  protected:

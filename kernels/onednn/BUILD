@@ -1,7 +1,5 @@
 load("@rules_cc//cc:defs.bzl", "cc_library")
-load("//config:onednn.bzl", "if_onednn_openmp", "onednn_library")
-
-package(default_visibility = ["//kernels:__pkg__"])
+load("//config:onednn.bzl", "if_mkl", "if_onednn_openmp", "onednn_library")
 
 # Also for dependents' own kernels. It needs nothing of the runtime.
 onednn_library(
@@ -22,30 +20,42 @@ cc_library(
     hdrs = ["invalid_flag.h"],
 )
 
+# The back end. Its definition is left for the linker to find, so that no variant recompiles a user.
 cc_library(
-    name = "register",
-    hdrs = ["register.h"],
-    deps = ["//core/registry"],
+    name = "interface",
+    hdrs = ["onednn.h"],
+    visibility = ["//core/session:__pkg__"],
+    deps = ["//core/backend"],
+)
+
+cc_library(
+    name = "onednn",
+    implementation_deps = if_mkl(
+        [":built"],
+        [":absent"],
+    ),
+    visibility = ["//core/session:__pkg__"],
 )
 
 onednn_library(
-    name = "onednn",
+    name = "built",
     srcs = [
         "fused_product.cc",
         "fused_product.h",
         "guarded.cc",
         "kernels.h",
+        "onednn.cc",
         "primitive.cc",
         "primitive.h",
         "products.cc",
-        "register.cc",
         "window.h",
     ],
     deps = [
+        ":interface",
         ":invalid_flag",
-        ":register",
+        ":magnitude",
         ":threads",
-        "//kernels/stock/compute",
+        "//core/ops/standard",
     ],
     alwayslink = True,
 )
@@ -53,6 +63,32 @@ onednn_library(
 cc_library(
     name = "absent",
     srcs = ["absent.cc"],
-    deps = [":register"],
+    deps = [":interface"],
+    alwayslink = True,
+)
+
+cc_library(
+    name = "magnitude",
+    srcs = ["magnitude.cc"],
+    hdrs = ["magnitude.h"],
+    implementation_deps = ["//core/simd"],
+)
+
+# Behind implementation_deps, so that the test program's own files compile once for all variants.
+cc_library(
+    name = "tests",
+    testonly = True,
+    implementation_deps = if_mkl([":gated_tests"]),
+    visibility = ["//tests/conformance:__pkg__"],
+)
+
+onednn_library(
+    name = "gated_tests",
+    testonly = True,
+    srcs = ["spoiled_thread_test.cc"],
+    deps = [
+        ":threads",
+        "//tests/support",
+    ],
     alwayslink = True,
 )

@@ -1,7 +1,7 @@
-#include "kernels/onednn/register.h"
+#include "kernels/onednn/onednn.h"
 
 namespace sluice {
 
-void AddOneDnnKernels(Registry& /*registry*/) {}
+void OfferOneDnn(Backend& /*backend*/) {}
 
 }  // namespace sluice

@@ -3,7 +3,6 @@
 #include <cmath>
 
 #include "core/elementwise/formula_loop.h"
-#include "kernels/geometry/epilogue.h"
 #include "kernels/onednn/invalid_flag.h"
 
 namespace sluice {
@@ -21,26 +20,30 @@ bool NanRaisesInvalidFlag() {
 // that; the exact one lacks it, and our own clamp follows.
 class FusedProduct {
  public:
-  FusedProduct(KernelBuilder& builder, const Operands& operands, DescribeProduct describe)
+  FusedProduct(KernelBuilder& builder, const ProductOperands& operands, DescribeProduct describe)
       : describe_(std::move(describe)),
-        clamp_(builder.clamp()),
-        has_residual_(builder.has(Epilogue::kResidual)) {
-    if (!DemandEpilogueInputs(builder) && has_residual_)
+        clamp_(operands.epilogue.clamp),
+        source_(operands.source),
+        epilogue_(ReadEpilogue(operands.epilogue, builder)) {
+    if (epilogue_.residual && !epilogue_.in_place)
       copy_residual_.emplace(builder.output(), builder.output());
-    descriptors_ = {
-        DescriptorOf(operands.source),
-        operands.packs_weights ? AnyLayout(operands.weights.shape) : DescriptorOf(operands.weights),
-        builder.has(Epilogue::kBias) ? DescriptorOf(Contiguous(DType::kFloat32, operands.bias))
-                                     : Descriptor(),
-        DescriptorOf(operands.target)};
+    const auto& [source, weights, bias, target] = operands.layouts;
+    const Operand* constant = std::get_if<Operand>(&operands.weights);
+    descriptors_ = {DescriptorOf(source),
+                    constant != nullptr ? AnyLayout(weights.shape) : DescriptorOf(weights),
+                    epilogue_.bias ? DescriptorOf(Contiguous(DType::kFloat32, bias)) : Descriptor(),
+                    DescriptorOf(target)};
 
     const OneDnnThreads threads(builder.team());
     const dnnl::primitive_desc fast = Describe(clamp_);
     RequireOptimized(fast);
     descriptors_.weights = fast.weights_desc();
     fast_ = std::make_unique<Primitive>(builder, fast, Arguments());
-    if (operands.packs_weights)
-      weights_ = PackWeights(builder, 1, operands.weights, descriptors_.weights);
+    if (constant != nullptr) {
+      packed_ = PackWeights(builder, *constant, weights, descriptors_.weights);
+    } else {
+      weights_ = std::get<Input>(operands.weights);
+    }
     if (clamp_) {
       const Layout bound = Broadcast({DType::kFloat32}, builder.output().shape);
       exact_clamp_.emplace(FormulaOf("Clip", std::vector(3, DType::kFloat32)),
@@ -50,13 +53,13 @@ class FusedProduct {
 
   void Run(const Call& call) const {
     if (copy_residual_)
-      copy_residual_->Run(call.inputs[Epilogue::kResidual], call.outputs[0], call.team);
-    const std::array<const void*, 4> data = {call.inputs[0],
-                                             weights_ ? weights_.get() : call.inputs[1],
-                                             call.input(Epilogue::kBias), call.outputs[0]};
+      copy_residual_->Run(call.input(epilogue_.residual), call.outputs[0], call.team);
+    const std::array<const void*, 4> data = {call.input(source_),
+                                             packed_ ? packed_.get() : call.input(weights_),
+                                             call.input(epilogue_.bias), call.outputs[0]};
     const OneDnnThreads threads(call.team);
     if (clamp_ && exact_clamp_ && call.exact) {
-      ExecuteOnce(threads, Describe(std::nullopt), Arguments(), data);
+      ExecuteOnce(threads, call.team, Describe(std::nullopt), Arguments(), data);
       exact_clamp_->Run(std::array<const void*, 3>{call.outputs[0], &clamp_->low, &clamp_->high},
                         call.outputs[0], call.team);
       return;
@@ -68,7 +71,7 @@ class FusedProduct {
  private:
   dnnl::primitive_desc Describe(const std::optional<Clamp>& clamp) const {
     dnnl::post_ops post_ops;
-    if (has_residual_) post_ops.append_sum();
+    if (epilogue_.residual) post_ops.append_sum();
     if (clamp && clamp->low == 0 && std::isinf(clamp->high)) {
       post_ops.append_eltwise(dnnl::algorithm::eltwise_relu, 0, 0);
     } else if (clamp) {
@@ -88,24 +91,27 @@ class FusedProduct {
 
   DescribeProduct describe_;
   std::optional<Clamp> clamp_;
-  bool has_residual_;
+  Input source_;
+  Input weights_;
+  EpilogueInputs epilogue_;
   Descriptors descriptors_;
   std::unique_ptr<Primitive> fast_;
-  std::shared_ptr<const std::byte> weights_;
-  std::optional<FormulaLoop> copy_residual_;  // The sum post-op adds to what the output already holds.
+  std::shared_ptr<const std::byte> packed_;
+  std::optional<FormulaLoop>
+      copy_residual_;  // The sum post-op adds to what the output already holds.
   std::optional<FormulaLoop> exact_clamp_;
 };
 
 }  // namespace
 
-absl::Status CheckProduct(const Task& task) {
-  if (task.clamp() && !NanRaisesInvalidFlag()) {
-    return absl::UnimplementedError("this CPU would not tell when it drops a NaN");
-  }
-  return CheckOperands(task);
+std::string_view WhyNotProduct(Operand source, Operand weights, const Epilogue& epilogue) {
+  if (epilogue.clamp && !NanRaisesInvalidFlag())
+    return "this CPU would not tell when it drops a NaN";
+  return WhyNotOperands({source, weights});
 }
 
-Kernel MakeProduct(KernelBuilder& builder, const Operands& operands, DescribeProduct describe) {
+Kernel MakeProduct(KernelBuilder& builder, const ProductOperands& operands,
+                   DescribeProduct describe) {
   return [product = std::make_shared<const FusedProduct>(builder, operands, std::move(describe))](
              const Call& call) { product->Run(call); };
 }

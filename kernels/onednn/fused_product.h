@@ -3,18 +3,25 @@
 #pragma once
 
 #include <functional>
+#include <variant>
 
 #include "kernels/onednn/primitive.h"
 
 namespace sluice {
 
-// How the operands of one product lie, in the ranks that oneDNN wants.
-struct Operands {
-  Layout source;
-  Layout weights;
-  bool packs_weights = false;
-  Shape bias;
-  Layout target;
+struct ProductOperands {
+  // In the ranks that oneDNN wants.
+  struct Layouts {
+    Layout source;
+    Layout weights;
+    Shape bias;
+    Layout target;
+  };
+
+  Input source;
+  std::variant<Operand, Input> weights;  // A constant to pack, or else what is read in each run.
+  Epilogue epilogue;
+  Layouts layouts;
 };
 
 struct Descriptors {
@@ -28,8 +35,9 @@ struct Descriptors {
 using DescribeProduct = std::function<dnnl::primitive_desc(const Descriptors&)>;
 
 // Why oneDNN would not take the node, whatever kind of product it is.
-absl::Status CheckProduct(const Task& task);
+std::string_view WhyNotProduct(Operand source, Operand weights, const Epilogue& epilogue);
 
-Kernel MakeProduct(KernelBuilder& builder, const Operands& operands, DescribeProduct describe);
+Kernel MakeProduct(KernelBuilder& builder, const ProductOperands& operands,
+                   DescribeProduct describe);
 
 }  // namespace sluice

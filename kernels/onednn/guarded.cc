@@ -1,151 +1,193 @@
 // Pooling, softmax, layer normalisation and activations. oneDNN's versions mishandle NaN and
-// infinity, each in its own way, so they get only tame inputs; the stock kernel takes the rest.
+// infinity, each in its own way, so they get only moderate numbers; a fallback takes the rest.
 
 #include <atomic>
 
-#include "core/elementwise/formula.h"
-#include "kernels/geometry/normalization.h"
+#include "core/ops/elementwise.h"
+#include "core/ops/standard/normalizations.h"
+#include "core/ops/standard/pools.h"
 #include "kernels/onednn/kernels.h"
+#include "kernels/onednn/magnitude.h"
 #include "kernels/onednn/primitive.h"
 #include "kernels/onednn/window.h"
-#include "kernels/stock/compute/row_loops.h"
 
 namespace sluice {
 namespace {
 
 constexpr auto kInference = dnnl::prop_kind::forward_inference;
-constexpr float kTame = 1e12F;  // Even its cube is finite.
+constexpr float kLargestModerate = 1e12F;  // Even its cube is finite.
+
+// Of one element, or for a pool of one tap.
 constexpr Cost kScanElement = {.cycles = 0.15, .bytes = 4};
+constexpr Cost kSoftmaxElement = {.cycles = 1.3, .bytes = 8};
+constexpr Cost kLayerNormElement = {.cycles = 0.5, .bytes = 8};
+constexpr Cost kPoolTap = {.cycles = 0.25};
 
-bool IsTame(const float* values, int64_t count, Team& team) {
-  std::atomic<bool> tame = true;
+bool AllModerate(const float* values, int64_t count, Team& team) {
+  std::atomic<bool> moderate = true;
   team.ParallelFor(count, kScanElement, [&](int64_t begin, int64_t end) {
-    if (!AllBelow(values + begin, end - begin, kTame)) tame = false;
+    if (!AllBelow(values + begin, end - begin, kLargestModerate)) moderate = false;
   });
-  return tame;
+  return moderate;
 }
 
-// `ids` names the node's inputs, whose first is dense.
-Kernel Guarded(KernelBuilder& builder, const dnnl::primitive_desc& descriptor,
-               const std::vector<int>& ids, Kernel stock) {
-  RequireOptimized(descriptor);
-  std::vector<Argument> arguments = {{DNNL_ARG_DST, descriptor.dst_desc()}};
-  for (const int id : ids)
-    arguments.push_back({id, descriptor.query_md(dnnl::query::exec_arg_md, id)});
-  return
-      [primitive = std::make_shared<const Primitive>(builder, descriptor, std::move(arguments)),
-       stock = std::move(stock), count = builder.size(0), inputs = ids.size()](const Call& call) {
-        if (!IsTame(call.input<float>(0), count, call.team)) return stock(call);
-        const std::array<const void*, 4> data = {call.outputs[0], call.input(0), call.input(1),
-                                                 call.input(2)};
-        primitive->Execute(OneDnnThreads(call.team), call, std::span(data).first(1 + inputs));
-      };
+Estimate EstimateGuarded(Operand input, const Cost& work) {
+  if (const std::string_view why = WhyNotOperands({input}); !why.empty()) return Decline(why);
+  return EstimateCall(work + kScanElement * static_cast<double>(input.size()));
 }
 
-// Measured against the stock kernels, these do the same work no faster, and the scan comes on top.
-absl::StatusOr<Estimate> EstimateGuarded(const KernelBuilder& task) {
-  if (absl::Status status = CheckOperands(task); !status.ok()) return status;
-  return EstimateCall(task,
-                      task.analysis().cost + kScanElement * static_cast<double>(task.size(0)));
-}
-
-absl::StatusOr<Estimate> EstimatePool(const KernelBuilder& task) {
-  const auto& [window, kind] = task.parameters<Pooling>();
-  if (task.analysis().outputs.size() > 1) return absl::UnimplementedError("it gives no indices");
-  if (absl::Status status = CheckWindow(window); !status.ok()) return status;
-  if (kind == PoolKind::kAverageWithPadding &&
-      OneDnnWindow(window).pads_after != window.Each(&WindowAxis::pad_after)) {
-    return absl::UnimplementedError("it would count what ceil_mode adds as padding");
+// A primitive that shares its operands with the fallback.
+class Guarded {
+ public:
+  Guarded(Operand source, KernelBuilder& builder)
+      : builder_(builder), fallback_(builder.MakeFallback()), count_(source.size()) {
+    inputs_[0] = builder.Shared(source);
   }
-  return EstimateGuarded(task);
+
+  // Declines unless the fallback has the source and the output as the primitive will read them.
+  void RequireLayouts(const Layout& source, const Layout& output) const {
+    if (!SameOffsets(builder_.layout(inputs_[0]), source) ||
+        !SameOffsets(builder_.output(), output))
+      Fail(absl::StatusCode::kUnimplemented, "the input is not dense");
+  }
+
+  // `scale` and `shift` are a layer normalisation's.
+  Kernel Finish(const dnnl::primitive_desc& descriptor, Operand scale = {}, Operand shift = {}) && {
+    RequireOptimized(descriptor);
+    inputs_[1] = builder_.Shared(scale);
+    inputs_[2] = builder_.Shared(shift);
+    std::vector<Argument> arguments = {{DNNL_ARG_DST, descriptor.dst_desc()}};
+    for (const int id : {DNNL_ARG_SRC, DNNL_ARG_SCALE, DNNL_ARG_SHIFT}) {
+      if (!inputs_[arguments.size() - 1]) break;
+      arguments.push_back({id, descriptor.query_md(dnnl::query::exec_arg_md, id)});
+    }
+    return [used = arguments.size(), inputs = inputs_, count = count_,
+            primitive = std::make_shared<const Primitive>(builder_, descriptor, arguments),
+            fallback = std::move(fallback_)](const Call& call) {
+      if (!AllModerate(call.input<float>(inputs[0]), count, call.team)) return fallback(call);
+      const std::array<const void*, 4> data = {call.outputs[0], call.input(inputs[0]),
+                                               call.input(inputs[1]), call.input(inputs[2])};
+      primitive->Execute(OneDnnThreads(call.team), call, std::span(data).first(used));
+    };
+  }
+
+ private:
+  KernelBuilder& builder_;
+  Kernel fallback_;
+  int64_t count_;
+  std::array<Input, 3> inputs_;
+};
+
+Estimate EstimatePool(const ops::Pool& pool) {
+  if (pool.outputs.size() > 1) return Decline("it gives no indices");
+  if (const std::string_view why = WhyNotWindow(pool.window); !why.empty()) return Decline(why);
+  if (pool.kind == PoolKind::kAverageWithPadding &&
+      OneDnnWindow(pool.window).pads_after != pool.window.Each(&WindowAxis::pad_after)) {
+    return Decline("it would count what ceil_mode adds as padding");
+  }
+  return EstimateGuarded(pool.image, kPoolTap * pool.taps());
 }
 
-Kernel WrapPool(KernelBuilder& builder, Kernel stock) {
-  const auto& [window, kind] = builder.parameters<Pooling>();
-  const dnnl::algorithm algorithm = kind == PoolKind::kMax ? dnnl::algorithm::pooling_max
-                                    : kind == PoolKind::kAverage
+Kernel MakePool(const ops::Pool& pool, KernelBuilder& builder) {
+  const Layout image = ChannelsLast(DType::kFloat32, pool.image.shape());
+  const Layout output = ChannelsLast(DType::kFloat32, pool.outputs[0].shape);
+  Guarded kernel(pool.image, builder);
+  kernel.RequireLayouts(image, output);
+  const dnnl::algorithm algorithm = pool.kind == PoolKind::kMax ? dnnl::algorithm::pooling_max
+                                    : pool.kind == PoolKind::kAverage
                                         ? dnnl::algorithm::pooling_avg_exclude_padding
                                         : dnnl::algorithm::pooling_avg_include_padding;
-  const OneDnnWindow w(window);
+  const OneDnnWindow w(pool.window);
   const OneDnnThreads threads(builder.team());
-  return Guarded(builder,
-                 dnnl::pooling_forward::primitive_desc(
-                     OneDnnEngine(), kInference, algorithm, DescriptorOf(builder.input(0)),
-                     DescriptorOf(builder.output()), w.strides, w.kernel, w.gaps, w.pads_before,
-                     w.pads_after, PrimitiveAttributes(), true),
-                 {DNNL_ARG_SRC}, std::move(stock));
+  return std::move(kernel).Finish(dnnl::pooling_forward::primitive_desc(
+      OneDnnEngine(), kInference, algorithm, DescriptorOf(image), DescriptorOf(output), w.strides,
+      w.kernel, w.gaps, w.pads_before, w.pads_after, PrimitiveAttributes(), true));
 }
 
 Descriptor Matrix(int64_t rows, int64_t columns) {
   return DescriptorOf(Contiguous(DType::kFloat32, {rows, columns}));
 }
 
-Kernel WrapSoftmax(KernelBuilder& builder, Kernel stock) {
-  const auto& rows = builder.parameters<SoftmaxShape>();
-  const Descriptor matrix = Matrix(rows.rows, rows.length);
-  const OneDnnThreads threads(builder.team());
-  return Guarded(
-      builder,
-      dnnl::softmax_forward::primitive_desc(
-          OneDnnEngine(), kInference,
-          rows.logarithm ? dnnl::algorithm::softmax_log : dnnl::algorithm::softmax_accurate, matrix,
-          matrix, 1, PrimitiveAttributes(), true),
-      {DNNL_ARG_SRC}, std::move(stock));
+Estimate EstimateSoftmax(const ops::Softmax& op) {
+  return EstimateGuarded(op.input, kSoftmaxElement * static_cast<double>(op.input.size()));
 }
 
-Kernel WrapLayerNorm(KernelBuilder& builder, Kernel stock) {
-  const auto& rows = builder.parameters<LayerNormShape>();
-  const Descriptor matrix = Matrix(rows.rows, rows.length);
+Kernel MakeSoftmax(const ops::Softmax& op, KernelBuilder& builder) {
+  const Layout rows = WithInnermost(DType::kFloat32, op.input.shape(), op.axis);
+  Guarded kernel(op.input, builder);
+  kernel.RequireLayouts(rows, rows);
+  const Descriptor matrix = Matrix(op.rows(), op.length());
+  const OneDnnThreads threads(builder.team());
+  return std::move(kernel).Finish(dnnl::softmax_forward::primitive_desc(
+      OneDnnEngine(), kInference, dnnl::algorithm::softmax_accurate, matrix, matrix, 1,
+      PrimitiveAttributes(), true));
+}
+
+Estimate EstimateLayerNorm(const ops::LayerNorm& op) {
+  if (!op.is_plain()) return Decline("it gives one output, and takes a scale for a whole row");
+  return EstimateGuarded(op.input, kLayerNormElement * static_cast<double>(op.input.size()));
+}
+
+Kernel MakeLayerNorm(const ops::LayerNorm& op, KernelBuilder& builder) {
+  const Layout rows = Contiguous(DType::kFloat32, op.input.shape());
+  Guarded kernel(op.input, builder);
+  kernel.RequireLayouts(rows, rows);
+  const Descriptor matrix = Matrix(op.rows(), op.length());
   auto flags = dnnl::normalization_flags::use_scale;
-  std::vector<int> ids = {DNNL_ARG_SRC, DNNL_ARG_SCALE};
-  if (builder.has(2)) {
-    flags |= dnnl::normalization_flags::use_shift;
-    ids.push_back(DNNL_ARG_SHIFT);
-  }
+  if (op.bias) flags |= dnnl::normalization_flags::use_shift;
   const OneDnnThreads threads(builder.team());
-  return Guarded(builder,
-                 dnnl::layer_normalization_forward::primitive_desc(
-                     OneDnnEngine(), kInference, matrix, matrix, rows.epsilon, flags,
-                     PrimitiveAttributes(), true),
-                 ids, std::move(stock));
+  return std::move(kernel).Finish(dnnl::layer_normalization_forward::primitive_desc(
+                                      OneDnnEngine(), kInference, matrix, matrix, op.epsilon, flags,
+                                      PrimitiveAttributes(), true),
+                                  op.scale, op.bias);
 }
 
-dnnl::algorithm ActivationOf(const Task& task) {
-  const std::string_view function = task.parameters<Formula>().sole_function();
+dnnl::algorithm ActivationOf(const Elementwise& op) {
+  const std::string_view function = op.formula.sole_function();
   if (function == "Relu") return dnnl::algorithm::eltwise_relu;
   if (function == "Sigmoid") return dnnl::algorithm::eltwise_logistic;
   if (function == "Tanh") return dnnl::algorithm::eltwise_tanh;
-  if (function == "Gelu") return dnnl::algorithm::eltwise_gelu_erf;
   if (function == "GeluTanh") return dnnl::algorithm::eltwise_gelu_tanh;
   return dnnl::algorithm::undef;
 }
 
-absl::StatusOr<Estimate> EstimateActivation(const KernelBuilder& task) {
-  if (task.dtype(0) == DType::kFloat32 && ActivationOf(task) == dnnl::algorithm::undef) {
-    return absl::UnimplementedError("the activation is fused with other elementwise nodes");
-  }
-  return EstimateGuarded(task);
+Estimate EstimateActivation(const Elementwise& op) {
+  if (op.formula.sole_function() == "Gelu")
+    return Decline("its erf is less accurate than the standard's tests ask");
+  if (ActivationOf(op) == dnnl::algorithm::undef) return Decline(kFloat32Only);
+  const Cost element = {.cycles = op.formula.cycles(), .bytes = 8};
+  return EstimateGuarded(op.inputs[0], element * static_cast<double>(op.inputs[0].size()));
 }
 
-Kernel WrapActivation(KernelBuilder& builder, Kernel stock) {
-  if (!SameOffsets(builder.input(0), builder.output()))
-    Fail(absl::StatusCode::kUnimplemented, "the input is not dense");
-  const Descriptor elements = Matrix(1, builder.size(0));
+Kernel MakeActivation(const Elementwise& op, KernelBuilder& builder) {
+  Guarded kernel(op.inputs[0], builder);
+  kernel.RequireLayouts(builder.output(), builder.output());
+  const Descriptor elements = Matrix(1, op.inputs[0].size());
   const OneDnnThreads threads(builder.team());
-  return Guarded(builder,
-                 dnnl::eltwise_forward::primitive_desc(OneDnnEngine(), kInference,
-                                                       ActivationOf(builder), elements, elements,
-                                                       0.0F, 0.0F, PrimitiveAttributes(), true),
-                 {DNNL_ARG_SRC}, std::move(stock));
+  return std::move(kernel).Finish(
+      dnnl::eltwise_forward::primitive_desc(OneDnnEngine(), kInference, ActivationOf(op), elements,
+                                            elements, 0.0F, 0.0F, PrimitiveAttributes(), true));
 }
 
 }  // namespace
 
-AcceleratedKernel OneDnnPool() { return {.estimate = EstimatePool, .wrap = WrapPool}; }
-AcceleratedKernel OneDnnSoftmax() { return {.estimate = EstimateGuarded, .wrap = WrapSoftmax}; }
-AcceleratedKernel OneDnnLayerNorm() { return {.estimate = EstimateGuarded, .wrap = WrapLayerNorm}; }
-AcceleratedKernel OneDnnActivation() {
-  return {.estimate = EstimateActivation, .wrap = WrapActivation};
+void OfferOneDnnGuarded(Backend& backend) {
+  const CandidateTraits widens = {.widens = true};
+  backend.Offer<ops::Pool>(
+      {.name = "pooling", .estimate = EstimatePool, .make = MakePool, .traits = widens});
+  // Its LogSoftmax rounds the logarithm of a probability near 1 to zero.
+  backend.Offer<ops::Softmax>({.name = "softmax",
+                               .estimate = EstimateSoftmax,
+                               .make = MakeSoftmax,
+                               .traits = {.widens = true, .ops = {"Softmax"}}});
+  backend.Offer<ops::LayerNorm>({.name = "layer normalization",
+                                 .estimate = EstimateLayerNorm,
+                                 .make = MakeLayerNorm,
+                                 .traits = widens});
+  backend.Offer<Elementwise>({.name = "eltwise",
+                              .estimate = EstimateActivation,
+                              .make = MakeActivation,
+                              .traits = {.ops = {"Gelu", "Relu", "Sigmoid", "Tanh"}}});
 }
 
 }  // namespace sluice

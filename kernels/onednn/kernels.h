@@ -1,17 +1,12 @@
-// The oneDNN kernels. See AcceleratedKernel for what each pair of functions does.
+// The families of oneDNN's kernels.
 
 #pragma once
 
-#include "core/registry/registry.h"
+#include "core/backend/backend.h"
 
 namespace sluice {
 
-AcceleratedKernel OneDnnConv();
-AcceleratedKernel OneDnnConvTranspose();
-AcceleratedKernel OneDnnMatMul();
-AcceleratedKernel OneDnnPool();
-AcceleratedKernel OneDnnSoftmax();
-AcceleratedKernel OneDnnLayerNorm();
-AcceleratedKernel OneDnnActivation();
+void OfferOneDnnProducts(Backend& backend);
+void OfferOneDnnGuarded(Backend& backend);
 
 }  // namespace sluice

@@ -1,9 +1,10 @@
 #include "kernels/onednn/primitive.h"
 
 #include <cmath>
+#include <future>
 
 #include "absl/strings/match.h"
-#include "kernels/stock/compute/row_loops.h"
+#include "kernels/onednn/magnitude.h"
 
 namespace sluice {
 namespace {
@@ -19,12 +20,29 @@ std::string FormatOf(const Layout& plain, const Descriptor& descriptor) {
                       Dims{descriptor.get_inner_blks()}, Dims{descriptor.get_inner_idxs()});
 }
 
+// oneDNN's code generator keeps its first error for the life of the thread, and fails from then on.
+// So a failure may be an earlier one's, and is tried once more on a new thread while this one
+// waits.
+dnnl::primitive Generate(const dnnl::primitive_desc_base& descriptor, Team& team) {
+  try {
+    return dnnl::primitive(descriptor.get());
+  } catch (const dnnl::error&) {
+    return std::async(std::launch::async,
+                      [&] {
+                        const OneDnnThreads threads(team);
+                        return dnnl::primitive(descriptor.get());
+                      })
+        .get();
+  }
+}
+
 void Reorder(const Descriptor& source, const void* from, const Descriptor& target, void* to,
              Team& team) {
   const OneDnnThreads threads(team);
   dnnl::memory input(source, OneDnnEngine(), const_cast<void*>(from));
   dnnl::memory output(target, OneDnnEngine(), to);
-  dnnl::reorder(input, output).execute(threads.stream(), input, output);
+  Generate(dnnl::reorder::primitive_desc(input, output), team)
+      .execute(threads.stream(), {{DNNL_ARG_FROM, input}, {DNNL_ARG_TO, output}});
 }
 
 }  // namespace
@@ -52,46 +70,41 @@ void RequireOptimized(const dnnl::primitive_desc& descriptor) {
   }
 }
 
-std::shared_ptr<const std::byte> PackWeights(KernelBuilder& builder, int input, const Layout& plain,
-                                             const Descriptor& chosen) {
+std::shared_ptr<const std::byte> PackWeights(KernelBuilder& builder, Operand weights,
+                                             const Layout& plain, const Descriptor& chosen) {
   const Descriptor given = DescriptorOf(plain);
   const auto bytes = static_cast<int64_t>(chosen.get_size());
   return builder.Packed(
-      input, {.format = FormatOf(plain, chosen),
-              .bytes = bytes,
-              .pack =
-                  [&](const Tensor& weights, std::byte* packed, Team& team) {
-                    Reorder(given, weights.data(), chosen, packed, team);
-                    // It skips the padding, where the stock kernels multiply by 0.
-                    if (!AllBelow(reinterpret_cast<const float*>(packed), bytes / 4, INFINITY))
-                      Fail(absl::StatusCode::kUnimplemented, "a weight is not finite");
-                  },
-              .unpack = [given, chosen](
-                            const std::byte* packed, const Tensor& weights,
-                            Team& team) { Reorder(chosen, packed, given, weights.data(), team); }});
+      weights, {.format = FormatOf(plain, chosen),
+                .bytes = bytes,
+                .pack =
+                    [&](const Tensor& tensor, std::byte* packed, Team& team) {
+                      Reorder(given, tensor.data(), chosen, packed, team);
+                      // It skips the padding, where the stock kernels multiply by 0.
+                      if (!AllBelow(reinterpret_cast<const float*>(packed), bytes / 4, INFINITY))
+                        Fail(absl::StatusCode::kUnimplemented, "a weight is not finite");
+                    },
+                .unpack =
+                    [given, chosen](const std::byte* packed, const Tensor& tensor, Team& team) {
+                      Reorder(chosen, packed, given, tensor.data(), team);
+                    }});
 }
 
-absl::Status CheckOperands(const Task& task) {
-  for (int input = 0; input < task.inputs(); ++input) {
-    if (!task.has(input)) continue;
-    if (task.dtype(input) != DType::kFloat32)
-      return absl::UnimplementedError("it is used for float32 only");
-    if (task.size(input) == 0) return absl::UnimplementedError("an operand is empty");
-    if (task.size(input) > std::numeric_limits<int32_t>::max() ||
-        task.rank(input) > DNNL_MAX_NDIMS - 1) {
-      return absl::UnimplementedError("an operand is too large");
-    }
+std::string_view WhyNotOperands(std::initializer_list<Operand> operands) {
+  for (const Operand operand : operands) {
+    if (Widened(operand.dtype()) != DType::kFloat32) return kFloat32Only;
+    if (operand.size() == 0) return "an operand is empty";
+    if (operand.size() > std::numeric_limits<int32_t>::max() || operand.rank() >= DNNL_MAX_NDIMS)
+      return "an operand is too large";
   }
-  return absl::OkStatus();
+  return "";
 }
 
-Estimate EstimateCall(const Task& task, const Cost& work) {
-  const double threads = std::clamp<double>(work.nanoseconds() / 1500, 1, task.threads());
-  return {.run = kCallOverheadNs * (task.threads() > 1 ? 2 : 1) + work.nanoseconds() / threads,
-          .creation = kCreationNs};
+Estimate EstimateCall(const Cost& work) {
+  return {.work = work, .call_ns = kCallOverheadNs, .making_ns = kCreationNs};
 }
 
-void ExecuteOnce(const OneDnnThreads& threads, const dnnl::primitive_desc& descriptor,
+void ExecuteOnce(const OneDnnThreads& threads, Team& team, const dnnl::primitive_desc& descriptor,
                  const std::vector<Argument>& arguments, std::span<const void* const> data) {
   std::unordered_map<int, dnnl::memory> memories = {
       {DNNL_ARG_SCRATCHPAD, {descriptor.scratchpad_desc(), OneDnnEngine()}}};
@@ -99,14 +112,14 @@ void ExecuteOnce(const OneDnnThreads& threads, const dnnl::primitive_desc& descr
     memories[arguments[i].id] = {arguments[i].descriptor, OneDnnEngine(),
                                  const_cast<void*>(data[i])};
   }
-  dnnl::primitive(descriptor).execute(threads.stream(), memories);
+  Generate(descriptor, team).execute(threads.stream(), memories);
 }
 
 Primitive::Primitive(KernelBuilder& builder, const dnnl::primitive_desc& descriptor,
                      std::vector<Argument> arguments)
     : arguments_(std::move(arguments)) {
   RequireOptimized(descriptor);
-  primitive_ = dnnl::primitive(descriptor);
+  primitive_ = Generate(descriptor, builder.team());
   arguments_.push_back({DNNL_ARG_SCRATCHPAD, descriptor.scratchpad_desc()});
   scratch_ = builder.ReserveScratch(static_cast<int64_t>(descriptor.scratchpad_desc().get_size()));
   idle_bindings_.push_back(TakeBinding());

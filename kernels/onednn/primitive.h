@@ -7,7 +7,7 @@
 #include <mutex>
 #include <vector>
 
-#include "core/registry/registry.h"
+#include "core/backend/backend.h"
 #include "kernels/onednn/threads.h"
 
 namespace sluice {
@@ -24,15 +24,17 @@ dnnl::primitive_attr PrimitiveAttributes(const dnnl::post_ops& post_ops = {});
 // Declines a descriptor that is empty, or that names reference code, which is far slower than ours.
 void RequireOptimized(const dnnl::primitive_desc& descriptor);
 
-// Puts a constant input, which lies as `plain`, into the layout that a primitive chose.
-std::shared_ptr<const std::byte> PackWeights(KernelBuilder& builder, int input, const Layout& plain,
-                                             const Descriptor& chosen);
+// Puts a constant, which lies as `plain`, into the layout that a primitive chose.
+std::shared_ptr<const std::byte> PackWeights(KernelBuilder& builder, Operand weights,
+                                             const Layout& plain, const Descriptor& chosen);
 
-// Why oneDNN would not take the node, whatever its op: its type, or an empty operand.
-absl::Status CheckOperands(const Task& task);
+inline constexpr std::string_view kFloat32Only = "it is used for float32 only";
+
+// Why oneDNN would not take a node, whatever its op: a type or a size. Empty if it may be asked.
+std::string_view WhyNotOperands(std::initializer_list<Operand> operands);
 
 // For a primitive that does `work`.
-Estimate EstimateCall(const Task& task, const Cost& work);
+Estimate EstimateCall(const Cost& work);
 
 struct Argument {
   int id;
@@ -40,7 +42,7 @@ struct Argument {
 };
 
 // For a rare path: makes the primitive, or finds it in oneDNN's own cache, on every call.
-void ExecuteOnce(const OneDnnThreads& threads, const dnnl::primitive_desc& descriptor,
+void ExecuteOnce(const OneDnnThreads& threads, Team& team, const dnnl::primitive_desc& descriptor,
                  const std::vector<Argument>& arguments, std::span<const void* const> data);
 
 class Primitive {

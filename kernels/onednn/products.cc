@@ -2,82 +2,90 @@
 
 #include <algorithm>
 
-#include "core/elementwise/formula_loop.h"
-#include "kernels/geometry/matmul.h"
-#include "kernels/geometry/window.h"
+#include "core/backend/costs.h"
+#include "core/ops/standard/convolutions.h"
+#include "core/ops/standard/matmuls.h"
 #include "kernels/onednn/fused_product.h"
 #include "kernels/onednn/kernels.h"
-#include "kernels/onednn/primitive.h"
 #include "kernels/onednn/window.h"
-#include "kernels/stock/compute/gemm.h"
 
 namespace sluice {
 namespace {
 
-bool HasPlainStrides(const Layout& layout) {
-  return std::ranges::all_of(layout.strides, [](int64_t stride) { return stride > 0; }) &&
-         !MayOverlapItself(layout);
-}
-
-// Fitted beside the stock kernels; docs/performance.md has the method.
-// At best both are close to the peak. oneDNN is ahead while the weights stay in the cache.
-constexpr int64_t kCachedWeights = 48 << 10;  // Elements.
+// docs/performance.md has the method of fitting these. The first four are its time over that of the
+// arithmetic alone; it is at its best while the weights stay in the cache.
 constexpr double kCachedCycles = 0.98;
 constexpr double kStreamedCycles = 1.03;
-constexpr double kOtherCycles = 1.15;   // Batched matmuls, few channels, dilated or 1-D windows.
-constexpr double kWeightTraffic = 2.5;  // It does not fetch weights ahead of their use.
+constexpr double kOtherCycles = 1.15;  // Batched matmuls, few channels, dilated or 1-D windows.
+constexpr double kTransposedCycles = 0.95;
+constexpr int64_t kCachedWeights = 48 << 10;  // Elements.
+constexpr double kWeightTraffic = 2.5;        // It does not fetch weights ahead of their use.
 constexpr double kDepthwiseTapsPerCycle = 4.5;
 constexpr Cost kColdCode = {.cycles = 20e3};  // Within a model, each layer has code of its own.
 
-Cost CostOfProduct(const Task& task, double cycles) {
-  return GemmCost(DType::kFloat32, cycles * task.analysis().flops,
-                  kWeightTraffic * 4 * static_cast<double>(task.size(1)));
+Cost CostOfProduct(double flops, Operand weights, double cycles) {
+  return CostOfFlops(DType::kFloat32, cycles * flops) +
+         Cost{.bytes = kWeightTraffic * 4 * static_cast<double>(weights.size())};
 }
 
-double BestCycles(const Task& task) {
-  return task.size(1) <= kCachedWeights ? kCachedCycles : kStreamedCycles;
+double BestCycles(Operand weights) {
+  return weights.size() <= kCachedWeights ? kCachedCycles : kStreamedCycles;
 }
 
-Cost CostOfConvolution(const Task& task) {
-  if (task.name() == "ConvTranspose") return task.analysis().cost * 0.95;
-  if (task.shape(1)[1] == 1 && task.shape(0)[1] > 1)
-    return {.cycles = task.analysis().flops / 2 / kDepthwiseTapsPerCycle};
-  const std::vector<WindowAxis>& axes = task.parameters<Convolution>().window.axes;
-  const bool best = task.shape(0)[1] >= 8 && std::ranges::all_of(axes, [&](const WindowAxis& axis) {
+// Constant, and neither a broadcast nor a reversed view.
+bool CanBePacked(Operand weights) {
+  const std::optional<Tensor>& constant = weights.value().constant;
+  return constant && !MayOverlapItself(constant->layout()) &&
+         std::ranges::all_of(constant->strides(), [](int64_t stride) { return stride > 0; });
+}
+
+std::string_view WhyNotConvolution(const auto& conv) {
+  for (const std::string_view why :
+       {WhyNotProduct(conv.image, conv.weights, conv.epilogue), WhyNotWindow(conv.window)}) {
+    if (!why.empty()) return why;
+  }
+  if (!conv.weights.is_constant()) return "the weights are not constant";
+  return CanBePacked(conv.weights) ? "" : "the weights are a broadcast or reversed view";
+}
+
+Cost CostOfFilters(const ops::Conv& conv) {
+  const int64_t channels = conv.image.shape()[1];
+  if (conv.weights.shape()[1] == 1 && channels > 1)
+    return {.cycles = conv.flops / 2 / kDepthwiseTapsPerCycle};
+  const std::vector<WindowAxis>& axes = conv.window.axes;
+  const bool best = channels >= 8 && std::ranges::all_of(axes, [&](const WindowAxis& axis) {
                       return axis.kernel == 1 || (axis.dilation == 1 && axes.size() > 1);
                     });
-  return CostOfProduct(task, best ? BestCycles(task) : kOtherCycles);
+  return CostOfProduct(conv.flops, conv.weights, best ? BestCycles(conv.weights) : kOtherCycles);
 }
 
-Cost CostOfCopy(const Layout& source, const Layout& target) {
-  return SameOffsets(source, target) ? Cost() : FormulaLoop(source, target).cost();
+Estimate EstimateConv(const ops::Conv& conv) {
+  if (const std::string_view why = WhyNotConvolution(conv); !why.empty()) return Decline(why);
+  return EstimateCall(CostOfFilters(conv) + CostOfStreaming(conv.image.type()) +
+                      CostOfStreaming(conv.outputs[0]) + kColdCode);
 }
 
-absl::Status CheckConvolution(const Task& task) {
-  if (absl::Status status = CheckProduct(task); !status.ok()) return status;
-  const std::optional<Tensor>& weights = task.operand(1).constant;
-  if (weights && !HasPlainStrides(weights->layout()))
-    return absl::UnimplementedError("the weights are a broadcast or reversed view");
-  return CheckWindow(task.parameters<Convolution>().window);
-}
-
-absl::StatusOr<Estimate> EstimateConv(const KernelBuilder& task) {
-  if (absl::Status status = CheckConvolution(task); !status.ok()) return status;
-  if (!task.operand(1).constant) return absl::UnimplementedError("the weights are not constant");
-  // The stock kernel wants channels last too, so a change of layout costs both the same.
-  return EstimateCall(task, CostOfConvolution(task) + kColdCode);
+// Each product is written once and read once on its way to the sum.
+Estimate EstimateConvTranspose(const ops::ConvTranspose& conv) {
+  if (const std::string_view why = WhyNotConvolution(conv); !why.empty()) return Decline(why);
+  const Cost traffic = {.bytes = 4 * static_cast<double>(conv.weights.size()) +
+                                 8 * conv.flops / static_cast<double>(conv.image.shape()[1])};
+  return EstimateCall((CostOfFlops(DType::kFloat32, conv.flops) + traffic) * kTransposedCycles +
+                      kColdCode);
 }
 
 // `weights` is [groups, outputs, inputs, kernel...].
-Operands ConvOperands(KernelBuilder& builder, Layout weights) {
+ProductOperands ConvOperands(const auto& conv, Layout weights, KernelBuilder& builder) {
   if (weights.shape[0] == 1) {
     weights.shape.erase(weights.shape.begin());
     weights.strides.erase(weights.strides.begin());
   }
-  builder.Demand(0, ChannelsLast(DType::kFloat32, builder.shape(0)));
-  builder.Produce(ChannelsLast(DType::kFloat32, builder.result().shape));
-  return {
-      builder.input(0), std::move(weights), true, {builder.result().shape[1]}, builder.output()};
+  const Layout image = ChannelsLast(DType::kFloat32, conv.image.shape());
+  builder.Produce(ChannelsLast(DType::kFloat32, conv.outputs[0].shape));
+  return {.source = builder.Read(conv.image, image),
+          .weights = conv.weights,
+          .epilogue = conv.epilogue,
+          .layouts = {image, std::move(weights), {conv.outputs[0].shape[1]}, builder.output()}};
 }
 
 DescribeProduct ConvolutionOver(const Window& window) {
@@ -89,19 +97,17 @@ DescribeProduct ConvolutionOver(const Window& window) {
   };
 }
 
-Kernel MakeConv(KernelBuilder& builder) {
-  const auto& [window, groups] = builder.parameters<Convolution>();
-  return MakeProduct(builder, ConvOperands(builder, InGroups(builder.input(1), groups)),
-                     ConvolutionOver(window));
+Kernel MakeConv(const ops::Conv& conv, KernelBuilder& builder) {
+  const Layout weights = InGroups(builder.layout(conv.weights), conv.groups);
+  return MakeProduct(builder, ConvOperands(conv, weights, builder), ConvolutionOver(conv.window));
 }
 
-Kernel MakeConvTranspose(KernelBuilder& builder) {
-  const auto& [window, groups] = builder.parameters<Convolution>();
-  Layout weights = InGroups(builder.input(1), groups);
+Kernel MakeConvTranspose(const ops::ConvTranspose& conv, KernelBuilder& builder) {
+  Layout weights = InGroups(builder.layout(conv.weights), conv.groups);
   std::swap(weights.shape[1], weights.shape[2]);
   std::swap(weights.strides[1], weights.strides[2]);
-  return MakeProduct(builder, ConvOperands(builder, std::move(weights)),
-                     [w = OneDnnWindow(window)](const Descriptors& d) {
+  return MakeProduct(builder, ConvOperands(conv, std::move(weights), builder),
+                     [w = OneDnnWindow(conv.window)](const Descriptors& d) {
                        return dnnl::deconvolution_forward::primitive_desc(
                            OneDnnEngine(), dnnl::prop_kind::forward_inference,
                            dnnl::algorithm::deconvolution_direct, d.source, d.weights, d.bias,
@@ -110,8 +116,8 @@ Kernel MakeConvTranspose(KernelBuilder& builder) {
                      });
 }
 
-bool IsDenseLayer(const KernelBuilder& task) {
-  return task.operand(1).constant && task.rank(1) == 2 && HasPlainStrides(task.input(1));
+bool IsDenseLayer(const ops::MatMul& product) {
+  return product.b.rank() == 2 && CanBePacked(product.b);
 }
 
 // Whole matrices one after another, each plain or transposed. oneDNN 3.13 accepts other orders too,
@@ -126,55 +132,67 @@ Layout WholeMatrices(const Layout& operand) {
   return Contiguous(DType::kFloat32, operand.shape);
 }
 
-absl::StatusOr<Estimate> EstimateMatMul(const KernelBuilder& task) {
-  if (absl::Status status = CheckProduct(task); !status.ok()) return status;
-  if (IsDenseLayer(task)) {
-    return EstimateCall(task,
-                        CostOfProduct(task, BestCycles(task)) + kColdCode +
-                            CostOfCopy(task.input(0), Contiguous(DType::kFloat32, task.shape(0))));
-  }
-  Cost work = CostOfProduct(task, kOtherCycles) + kColdCode;
-  for (const int input : {0, 1})
-    work = work + CostOfCopy(task.input(input), WholeMatrices(task.input(input)));
-  return EstimateCall(task, work);
+Estimate EstimateMatMul(const ops::MatMul& product) {
+  const std::string_view why = WhyNotProduct(product.a, product.b, product.epilogue);
+  if (!why.empty()) return Decline(why);
+  if (IsDenseLayer(product))
+    return EstimateCall(CostOfProduct(product.flops, product.b, BestCycles(product.b)) + kColdCode);
+  // Batched operands are mostly views of heads, which it needs copied.
+  const Cost copies = {.bytes = 8 * static_cast<double>(product.a.size() + product.b.size())};
+  return EstimateCall(CostOfProduct(product.flops, product.b, kOtherCycles) + copies + kColdCode);
 }
 
 // A dense layer is a pointwise convolution over its rows, which oneDNN does a sixth faster.
-Kernel MakeDenseLayer(KernelBuilder& builder) {
-  const auto& sizes = builder.parameters<MatMulShape>();
+Kernel MakeDenseLayer(const ops::MatMul& product, KernelBuilder& builder) {
+  const MatMulShape& sizes = product.sizes;
   const int64_t rows = Product(sizes.batch) * sizes.m;
-  const Strides& strides = builder.input(1).strides;
-  builder.DemandContiguous(0);
+  const Strides strides = builder.layout(product.b).strides;
   return MakeProduct(
       builder,
-      {.source = ChannelsLast(DType::kFloat32, {1, sizes.k, rows}),
-       .weights = {DType::kFloat32, {sizes.n, sizes.k, 1}, {strides[1], strides[0], 1}},
-       .packs_weights = true,
-       .bias = {sizes.n},
-       .target = ChannelsLast(DType::kFloat32, {1, sizes.n, rows})},
+      {.source = builder.ReadContiguous(product.a),
+       .weights = product.b,
+       .epilogue = product.epilogue,
+       .layouts = {.source = ChannelsLast(DType::kFloat32, {1, sizes.k, rows}),
+                   .weights = {DType::kFloat32, {sizes.n, sizes.k, 1}, {strides[1], strides[0], 1}},
+                   .bias = {sizes.n},
+                   .target = ChannelsLast(DType::kFloat32, {1, sizes.n, rows})}},
       ConvolutionOver({{{.input = rows, .output = rows}}}));
 }
 
-Kernel MakeMatMul(KernelBuilder& builder) {
-  if (IsDenseLayer(builder)) return MakeDenseLayer(builder);
-  const auto& sizes = builder.parameters<MatMulShape>();
-  for (const int input : {0, 1}) builder.Demand(input, WholeMatrices(builder.input(input)));
-  Operands operands = {.source = sizes.AsMatrices(builder.input(0), false),
-                       .weights = sizes.AsMatrices(builder.input(1), true)};
-  operands.target = Contiguous(DType::kFloat32, sizes.WithBatch(sizes.m, sizes.n));
-  operands.bias.assign(operands.target.shape.size(), 1);
-  operands.bias.back() = sizes.n;
-  return MakeProduct(builder, operands, [](const Descriptors& d) {
-    return dnnl::matmul::primitive_desc(OneDnnEngine(), d.source, d.weights, d.bias, d.target,
-                                        d.attributes,
-                                        /*allow_empty=*/true);
-  });
+Kernel MakeMatMul(const ops::MatMul& product, KernelBuilder& builder) {
+  if (IsDenseLayer(product)) return MakeDenseLayer(product, builder);
+  const MatMulShape& sizes = product.sizes;
+  const Input a = builder.Read(product.a, WholeMatrices(builder.layout(product.a)));
+  const Input b = builder.Read(product.b, WholeMatrices(builder.layout(product.b)));
+  Shape bias(sizes.batch.size() + 2, 1);
+  bias.back() = sizes.n;
+  return MakeProduct(
+      builder,
+      {.source = a,
+       .weights = b,
+       .epilogue = product.epilogue,
+       .layouts = {.source = sizes.AsMatrices(builder.layout(a), false),
+                   .weights = sizes.AsMatrices(builder.layout(b), true),
+                   .bias = std::move(bias),
+                   .target = Contiguous(DType::kFloat32, sizes.WithBatch(sizes.m, sizes.n))}},
+      [](const Descriptors& d) {
+        return dnnl::matmul::primitive_desc(OneDnnEngine(), d.source, d.weights, d.bias, d.target,
+                                            d.attributes, /*allow_empty=*/true);
+      });
 }
 
 }  // namespace
 
-AcceleratedKernel OneDnnConv() { return {EstimateConv, MakeConv}; }
-AcceleratedKernel OneDnnConvTranspose() { return {EstimateConv, MakeConvTranspose}; }
-AcceleratedKernel OneDnnMatMul() { return {EstimateMatMul, MakeMatMul}; }
+void OfferOneDnnProducts(Backend& backend) {
+  const CandidateTraits widens = {.widens = true};
+  backend.Offer<ops::Conv>(
+      {.name = "convolution", .estimate = EstimateConv, .make = MakeConv, .traits = widens});
+  backend.Offer<ops::ConvTranspose>({.name = "deconvolution",
+                                     .estimate = EstimateConvTranspose,
+                                     .make = MakeConvTranspose,
+                                     .traits = widens});
+  backend.Offer<ops::MatMul>(
+      {.name = "matmul", .estimate = EstimateMatMul, .make = MakeMatMul, .traits = widens});
+}
 
 }  // namespace sluice

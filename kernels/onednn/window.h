@@ -2,8 +2,10 @@
 
 #pragma once
 
-#include "absl/status/status.h"
-#include "kernels/geometry/window.h"
+#include <string_view>
+
+#include "core/ops/operand.h"
+#include "core/ops/standard/window.h"
 
 namespace sluice {
 
@@ -27,21 +29,21 @@ struct OneDnnWindow {
   Ints pads_after;
 };
 
-inline absl::Status CheckWindow(const Window& window) {
-  if (window.axes.size() > 3)
-    return absl::UnimplementedError("it takes at most three spatial axes");
+// Empty if oneDNN may be asked.
+inline std::string_view WhyNotWindow(const Window& window) {
+  if (window.axes.size() > 3) return "it takes at most three spatial axes";
   for (const WindowAxis& axis : window.axes) {
-    if (axis.pad_before < 0 || axis.pad_after < 0)
-      return absl::UnimplementedError("the padding is negative");
+    if (axis.pad_before < 0 || axis.pad_after < 0) return "the padding is negative";
     // oneDNN generates code for each tap, even those that can only fall on padding.
-    if (axis.kernel > 2 * axis.input + 16)
-      return absl::UnimplementedError("the window is far larger than the image");
+    if (axis.kernel > 2 * axis.input + 16) return "the window is far larger than the image";
+    // Its code has strides as 32-bit constants, and failing to generate code spoils the thread.
+    if (axis.stride > axis.padded() + 16) return "the stride is far larger than the image";
     const auto misses = [&](int64_t at) { return axis.Taps(at).first == axis.Taps(at).second; };
     if (misses(0) || misses(axis.output - 1) || axis.dilation > axis.input) {
-      return absl::UnimplementedError("a window lies wholly in the padding");
+      return "a window lies wholly in the padding";
     }
   }
-  return absl::OkStatus();
+  return "";
 }
 
 }  // namespace sluice

@@ -2,18 +2,27 @@ load("@rules_cc//cc:defs.bzl", "cc_library")
 
 cc_library(
     name = "stock",
-    srcs = glob(["*.cc"]) + [
-        "compose.h",
-        "indices.h",
-        "interpolation.h",
-        "quantization.h",
+    srcs = [
+        "stock.cc",
     ],
-    hdrs = ["families.h"],
+    hdrs = [
+        "stock.h",
+    ],
     implementation_deps = [
-        "//core/formats:onnx",
-        "//core/reduction",
-        "//kernels/stock/compute",
+        "//kernels/stock/control_flow",
+        "//kernels/stock/convolution",
+        "//kernels/stock/elementwise",
+        "//kernels/stock/indexing",
+        "//kernels/stock/matmul",
+        "//kernels/stock/normalization",
+        "//kernels/stock/pooling",
+        "//kernels/stock/random",
+        "//kernels/stock/reduction",
+        "//kernels/stock/sampling",
+        "//kernels/stock/selection",
     ],
-    visibility = ["//kernels:__pkg__"],
-    deps = ["//core/registry"],
+    visibility = ["//core/session:__pkg__"],
+    deps = [
+        "//core/backend",
+    ],
 )

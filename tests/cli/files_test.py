@@ -100,7 +100,7 @@ def test_all_unsupported_ops_are_listed_at_once(sluice, tmp_path):
         ("{ a = Neg(y) y = Neg(a) }", "cycle"),
         ("{ y = Neg(nowhere) }", "'nowhere'"),
         ("{ y = Neg(x) y = Abs(x) }", "'y' is defined twice"),
-        ("{ y = Add(x) }", "input 1 is missing"),
+        ("{ y = Add(x) }", "the input B is missing"),
         ("{ y = Softmax<axis = 1.5>(x) }", "'axis' has the wrong type"),
         ('{ y = local.F(x) } <domain: "local"> F (a) => (b) { b = local.F(a) }', "calls itself"),
     ],

@@ -113,7 +113,7 @@ TEST_F(Cases, ErrorsAreTheSameOnBothSidesAndLeaveTheSessionWorking) {
   g.Output(g.Op("Conv", {x, g.Constant(Filled({3, 1, 3, 3}, 1))}));
   const std::unique_ptr<Model> model = g.Load();
   EXPECT_EQ(Catching([&] { model->Run({{x, Filled({1, 3, 8}, 1)}}); }).message(),
-            "node 'v2' (Conv): input 1 has the shape [3, 1, 3, 3]: expected rank 3");
+            "node 'v2' (Conv): the input W has the shape [3, 1, 3, 3]: expected rank 3");
   EXPECT_EQ(Check(Observe(*model, g.feeds()), Filled({1, 3, 1, 1}, 9)), "");
   EXPECT_THAT(Catching([] {
                 RunOp("Conv", {Filled({1, 1, 3}, 1), Filled({1, 1, 1}, 1)}, {{"strides", Ints{0}}});
@@ -151,6 +151,12 @@ TEST_F(Cases, MaxPoolKeepsNanAndMinusInfinity) {
     EXPECT_EQ(Check(outcome, Filled({1, 1, 1, 1}, value)), "");
     EXPECT_EQ(outcome.BackendOf("MaxPool"), ForcedBackend());
   }
+}
+
+TEST_F(Cases, WhatCeilModeAddsIsNoPadding) {
+  const Attributes window = {
+      {"kernel_shape", Ints{2}}, {"strides", Ints{2}}, {"ceil_mode", 1}, {"count_include_pad", 1}};
+  EXPECT_EQ(Check(RunOp("AveragePool", {Filled({1, 1, 3}, 1)}, window), Filled({1, 1, 2}, 1)), "");
 }
 
 TEST_F(Cases, SoftmaxAndGeluOfInfinities) {

@@ -1,5 +1,8 @@
 // Ops that a user adds to a session.
 
+#include "absl/strings/match.h"
+#include "core/ops/compose.h"
+#include "core/ops/standard/standard.h"
 #include "gmock/gmock.h"
 #include "tests/support/graphs.h"
 
@@ -51,6 +54,26 @@ TEST(CustomOps, MayDeclineOneDnn) {
   const NodeReport step = RunScale({op}).steps.back();
   EXPECT_EQ(step.backend, "stock");
   EXPECT_THAT(step.reason, HasSubstr(OneDnnIsOn() ? "too small" : "oneDNN is"));
+}
+
+TEST(CustomOps, OutrankABuiltInOpOfTheirName) {
+  OpRegistry builtin = StandardOps();
+  builtin.Define("test.Scale")
+      .Input("x")
+      .Output("y")
+      .Attribute("factor", 1.0F)
+      .Expand([](const TypedNode&, Operand x) { return Apply("Neg", {x}); });
+  TestGraph g;
+  g.Output(g.Op("test.Scale", {g.Input(Filled({1}, 1))}, {{"factor", 3.0F}}));
+  EXPECT_THAT(Values(g.Run({}, {.ops = &builtin}).outputs[0]), ElementsAre(-1));
+  EXPECT_THAT(Values(g.Run({.custom_ops = {Scale()}}, {.ops = &builtin}).outputs[0]),
+              ElementsAre(3));
+}
+
+TEST(CustomOps, AFailureOfTheirOneDnnKernelIsTheUsersToSee) {
+  CustomOp op = Scale();
+  op.onednn = [](const CustomNode&, Team&) { return absl::InternalError("broken"); };
+  EXPECT_EQ(absl::StrContains(ErrorOf({op}), "broken"), OneDnnIsOn());
 }
 
 TEST(CustomOps, ErrorsNameTheirCause) {

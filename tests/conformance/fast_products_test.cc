@@ -96,7 +96,7 @@ TEST_F(FastProducts, Depthwise3x3) {
   }
 }
 
-TEST_F(FastProducts, Bottleneck) {
+TEST_F(FastProducts, DepthwiseBlock) {
   for (int index = 0; index < 4; ++index) {
     const bool widens = index % 2 == 0;
     const int64_t stride = index / 2 + 1;
@@ -116,7 +116,7 @@ TEST_F(FastProducts, Bottleneck) {
     conv({48, 1, 3, 3}, Pads(1), stride, 48);
     conv({Draw(random_, 1, 24), 48, 1, 1}, Ints(4), 1, 1);
     expected = WithEpilogue(random_, g, value, expected);
-    Check(g, expected, "bottleneck by lines");
+    Check(g, expected, "depthwise block by lines");
   }
 }
 

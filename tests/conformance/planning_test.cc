@@ -3,7 +3,6 @@
 #include <cmath>
 
 #include "core/elementwise/copy.h"
-#include "core/registry/weight_cache.h"
 #include "gmock/gmock.h"
 #include "tests/conformance/reference.h"
 
@@ -33,9 +32,25 @@ class Planning : public testing::Test {
   std::mt19937 random_{3};
 };
 
-TEST_F(Planning, AutoTakesOneDnnForLargeLayersAndNotForTinyOnes) {
-  const Outcome large = LargeConvolution().Run({.threads = 1});
-  EXPECT_EQ(large.BackendOf("Conv"), ForcedBackend());
+TEST_F(Planning, AutoTakesTheCheapestOfAllTheCandidates) {
+  for (const TestGraph& graph : {LargeConvolution(), DenseLayer(256, 64, 256), SmallResNet(48)}) {
+    for (const NodeReport& step : graph.Run({.threads = 1}).steps) {
+      ASSERT_FALSE(step.candidates.empty());
+      EXPECT_EQ(step.backend, step.candidates[0].backend);
+      for (const CandidateReport& other : step.candidates) {
+        EXPECT_NE(other.cost.has_value(), !other.declined.empty());
+        EXPECT_LE(step.candidates[0].cost.value(), other.cost.value_or(HUGE_VAL) * (1 + 1e-9));
+      }
+      if (step.op != "Conv" && step.op != "MatMul") continue;
+      const auto is_onednn = [](const auto& other) {
+        return other.backend == "onednn" && other.cost;
+      };
+      EXPECT_EQ(std::ranges::any_of(step.candidates, is_onednn), OneDnnIsOn());
+    }
+  }
+}
+
+TEST_F(Planning, AutoKeepsTinyLayersFromOneDnn) {
   for (const auto [k, n] : {std::array<int64_t, 2>{16, 16}, {64, 8}, {256, 128}}) {
     const Outcome tiny = DenseLayer(1, k, n).Run({});
     EXPECT_EQ(tiny.BackendOf("MatMul"), "stock");
@@ -66,30 +81,29 @@ TEST_F(Planning, NodesWriteStraightIntoAConcat) {
   EXPECT_EQ(outcome.Count("computed in place"), 1);
 }
 
-TEST_F(Planning, APackedFormStandsInForItsWeight) {
-  constexpr int64_t kCount = 1 << 14;
-  const Tensor weight = Filled({kCount}, 7);
-  const auto middle = [&] { return weight.data<float>()[kCount / 2]; };
-  Packing copy = {"first", 4 * kCount,
-                  [](const Tensor& from, std::byte* to, Team&) {
-                    std::copy_n(from.data<std::byte>(), 4 * kCount, to);
-                  },
-                  [](const std::byte* from, const Tensor& to, Team&) {
-                    std::copy_n(from, 4 * kCount, to.data<std::byte>());
-                  }};
-  SerialTeam team;
-  WeightCache cache;
-  cache.Entrust(weight);
-  cache.Packed(weight, copy, team);
-  EXPECT_EQ(middle(), 0);  // As a page reads once it has been given back.
+TEST_F(Planning, ANewShapeRepeatsNoSearchAndNoPacking) {
+  TestGraph g;
+  const auto weights = [&](const Shape& shape, DType dtype) {
+    return g.Constant(AsContiguous(Random(shape, random_), dtype));
+  };
+  const std::string input = g.Input(Filled({1, 8, 1}, 0));
+  const std::string sums =
+      g.Op("ConvInteger", {g.Op("Cast", {input}, {{"to", 3}}), weights({8, 8, 1}, DType::kInt8), "",
+                           weights({}, DType::kInt8)});
+  std::string x =
+      g.Op("Transpose", {g.Op("Cast", {sums}, {{"to", 10}})}, {{"perm", Ints{0, 2, 1}}});
+  x = g.Op("Gemm", {x, weights({8, 8}, DType::kFloat16), weights({8}, DType::kFloat16)});
+  const std::string keys = g.Op("Transpose", {x}, {{"perm", Ints{0, 2, 1}}});
+  g.Output(g.Op("MatMul", {g.Op("Softmax", {g.Op("MatMul", {x, keys})}), x}));
 
-  copy.format = "second";
-  const std::shared_ptr<const std::byte> second = cache.Packed(weight, copy, team);
-  EXPECT_EQ(reinterpret_cast<const float*>(second.get())[kCount / 2], 7);
-  EXPECT_EQ(middle(), 0);
-  EXPECT_EQ(cache.bytes(), 4 * kCount);
-  cache.Pin(weight, team);
-  EXPECT_EQ(middle(), 7);
+  // With no room for plans, so that none keeps a form alive for the next.
+  const std::unique_ptr<Model> model = g.Load({.cache_bytes = 0});
+  for (int64_t length = 1; length <= 20; ++length) {
+    const Outcome outcome = Observe(*model, {{input, Filled({1 + length % 2, 8, length}, 1)}});
+    EXPECT_EQ(outcome.Count("attention by blocks"), 1);
+    EXPECT_EQ(model->forms_made(), 3) << "the two weights, and the bias in float32";
+  }
+  EXPECT_EQ(model->pattern_searches(), 1);
 }
 
 TEST_F(Planning, WeightsSurviveEveryChangeOfKernelAndATrim) {
@@ -128,7 +142,7 @@ TEST_F(Planning, AWeightThatOneNodePacksCanStillBeReadByAnother) {
   }
 }
 
-TEST_F(Planning, AWeightThatIsAlsoAnInputIsRestoredWhenAnotherIsOverridden) {
+TEST_F(Planning, OverridingOneWeightSharesTheFormsOfTheOthers) {
   Model model(
       [] {
         GraphBuilder builder;
@@ -146,9 +160,9 @@ TEST_F(Planning, AWeightThatIsAlsoAnInputIsRestoredWhenAnotherIsOverridden) {
   model.Trim();
   EXPECT_GT(model.cache_stats().packed_weight_bytes, 0);  // It stands in for the weight.
   EXPECT_THAT(Values(model.Run({{"x", x}, {"bias", Filled({128}, 1)}})[0]), testing::Each(257));
-  model.Trim();
-  EXPECT_EQ(model.cache_stats().packed_weight_bytes, 0);
+  EXPECT_THAT(Values(model.Run({{"x", x}, {"w", Filled({128, 128}, 3)}})[0]), testing::Each(384));
   EXPECT_THAT(Values(model.Run({{"x", x}})[0]), testing::Each(256));
+  EXPECT_EQ(model.forms_made(), 1);
 }
 
 TEST_F(Planning, ABodyPacksTheWeightsThatItCaptures) {

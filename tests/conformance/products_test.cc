@@ -132,7 +132,7 @@ TEST_F(Products, Pools) {
           Scrambled(With(Draw(random_, 1, 2), Draw(random_, 1, 40), window.input), random_);
       const int64_t counts_padding = Draw(random_, 0, 1);
       Attributes attributes = window.attributes();
-      attributes.emplace_back("count_include_pad", counts_padding);
+      if (op == "AveragePool") attributes.emplace_back("count_include_pad", counts_padding);
       g.Output(g.Op(op, {g.Input(x)}, attributes));
       return Tabulate(With(x.shape()[0], x.shape()[1], window.output), [&](const Ints& at) {
         double sum = 0;

@@ -17,7 +17,7 @@ namespace {
 class Generator {
  public:
   explicit Generator(int seed) : random_(seed), shape_({Pick(1, 2), Pick(1, 18), Pick(1, 6), 0}) {
-    // Winograd and the bottleneck kernel take only larger images.
+    // Winograd and the block kernel take only larger images.
     if (const int64_t size = Pick(0, 11); size < 2)
       shape_ = size == 0 ? Shape{1, 16, 24, 0} : Shape{2, 32, Pick(9, 13), 0};
     shape_[3] = shape_[2];
@@ -63,7 +63,7 @@ class Generator {
         return Attention();
       case 6:
       case 7:
-        return Bottleneck();
+        return DepthwiseBlock();
       case 0:
         return graph_.Op("MatMul", {Recent(), Weights({side, side}, side)});
       case 1:
@@ -188,7 +188,7 @@ class Generator {
     return graph_.Op("MatMul", {x, Any()});
   }
 
-  std::string Bottleneck() {
+  std::string DepthwiseBlock() {
     const int64_t wide = shape_[2] < 24 ? 16 : Misses() ? 120 : 128;
     const auto conv = [&](const std::string& x, const Shape& shape, int64_t groups) {
       const std::string y = graph_.Op(
@@ -218,7 +218,8 @@ TEST(RandomGraphs, AgreeWithTheUnfusedStockPlan) {
   std::map<std::string, int> seen;  // Back ends, kernels, and ops that took in other nodes.
   for (int seed = 0; seed < count; ++seed) {
     const Generator generator(seed);
-    const Outcome expected = generator.graph().Run({.onednn = false, .threads = 1}, /*fuse=*/false);
+    const Outcome expected =
+        generator.graph().Run({.onednn = false, .threads = 1}, {.fuse = false});
     for (const Placement placement : {Placement::kAuto, Placement::kOneDnn}) {
       if (placement == Placement::kOneDnn && !OneDnnIsOn()) continue;
       const Outcome actual = generator.graph().Run(
@@ -236,7 +237,7 @@ TEST(RandomGraphs, AgreeWithTheUnfusedStockPlan) {
   }
   for (const char* path :
        {"fused Conv", "fused MatMul", "fused Gelu", "fused LayerNormalization", "fused Attention",
-        "fused Bottleneck", "Winograd convolution", "computed in place"}) {
+        "fused DepthwiseBlock", "Winograd convolution", "computed in place"}) {
     EXPECT_GT(seen[path], 0) << path;
   }
   EXPECT_EQ(seen["onednn"] > count, OneDnnIsOn());
@@ -251,10 +252,10 @@ TEST(Fusion, AChainOverViewsIsOnePass) {
       g.Op("Expand", {g.Op("Slice", {x, list({2}), list({3}), list({1})}), list({6, 6})});
   const std::string sum = g.Op("Add", {g.Op("Mul", {x, g.Op("Transpose", {x})}), column});
   g.Output(g.Op("Mul", {sum, g.Op("Sigmoid", {sum})}));
-  const Outcome outcome = g.Run();
+  const Outcome outcome = g.Run({});
   ASSERT_EQ(outcome.steps.size(), 1);
   EXPECT_EQ(outcome.steps[0].fused.size(), 3);
-  EXPECT_EQ(Difference(g.Run({}, /*fuse=*/false).outputs[0], outcome.outputs[0], 0, 0), "");
+  EXPECT_EQ(Difference(g.Run({}, {.fuse = false}).outputs[0], outcome.outputs[0], 0, 0), "");
 }
 
 }  // namespace

@@ -136,19 +136,21 @@ std::vector<std::string> TestGraph::MultiOp(const std::string& op,
 
 void TestGraph::Output(const std::string& value) { builder_.AddOutput({value}); }
 
-std::unique_ptr<Model> TestGraph::Load(const SessionOptions& options, bool fuse) const {
-  const auto read = [&] {
-    Graph graph = GraphBuilder(builder_).Build();
-    for (Value& value : graph.values) {
-      if (value.constant) value.constant = Unshared(*value.constant);
-    }
-    return graph;
-  };
-  return std::make_unique<Model>(read, options, fuse);
+Graph TestGraph::Build() const {
+  Graph graph = GraphBuilder(builder_).Build();
+  for (Value& value : graph.values) {
+    if (value.constant) value.constant = Unshared(*value.constant);
+  }
+  return graph;
 }
 
-Outcome TestGraph::Run(const SessionOptions& options, bool fuse) const {
-  return Observe(*Load(options, fuse), feeds_);
+std::unique_ptr<Model> TestGraph::Load(const SessionOptions& options,
+                                       const ModelSetup& setup) const {
+  return std::make_unique<Model>([&] { return Build(); }, options, setup);
+}
+
+Outcome TestGraph::Run(const SessionOptions& options, const ModelSetup& setup) const {
+  return Observe(*Load(options, setup), feeds_);
 }
 
 TestGraph SmallResNet(int64_t side) {

@@ -76,9 +76,11 @@ class TestGraph {
 
   const Feeds& feeds() const { return feeds_; }
 
-  // These throw Error.
-  std::unique_ptr<Model> Load(const SessionOptions& options = Forced(), bool fuse = true) const;
-  Outcome Run(const SessionOptions& options = Forced(), bool fuse = true) const;
+  // These throw Error. Each graph has weights of its own, for a model to take.
+  Graph Build() const;
+  std::unique_ptr<Model> Load(const SessionOptions& options = Forced(),
+                              const ModelSetup& setup = {}) const;
+  Outcome Run(const SessionOptions& options = Forced(), const ModelSetup& setup = {}) const;
 
  private:
   std::string NewName() { return absl::StrCat("v", names_++); }

@@ -1,0 +1,21 @@
+#include "core/backend/backend.h"
+
+#include <algorithm>
+
+namespace sluice {
+
+void Backend::Add(std::type_index kind, Candidate candidate) {
+  candidates_.emplace(kind, std::move(candidate));
+}
+
+std::vector<const Candidate*> Backend::CandidatesFor(std::type_index kind,
+                                                     std::string_view op) const {
+  std::vector<const Candidate*> found;
+  for (auto [entry, end] = candidates_.equal_range(kind); entry != end; ++entry) {
+    const std::vector<std::string_view>& ops = entry->second.traits.ops;
+    if (ops.empty() || std::ranges::count(ops, op) > 0) found.push_back(&entry->second);
+  }
+  return found;
+}
+
+}  // namespace sluice

@@ -1,0 +1,52 @@
+// The parameters of a matrix product.
+
+#pragma once
+
+#include "core/ops/epilogue.h"
+#include "core/ops/parameters.h"
+
+namespace sluice {
+
+struct MatMulShape {
+  Shape batch;  // Broadcast from both operands.
+  int64_t m = 1;
+  int64_t k = 1;
+  int64_t n = 1;
+
+  Shape WithBatch(int64_t rows, int64_t columns) const {
+    Shape shape = batch;
+    shape.insert(shape.end(), {rows, columns});
+    return shape;
+  }
+
+  // The left or right operand as [batch..., rows, columns], with size 1 where it is broadcast.
+  Layout AsMatrices(Layout operand, bool is_right) const {
+    if (operand.shape.size() == 1 && is_right) {
+      operand.shape.push_back(1);
+      operand.strides.push_back(1);
+    }
+    const size_t missing = batch.size() + 2 - operand.shape.size();
+    operand.shape.insert(operand.shape.begin(), missing, 1);
+    operand.strides.insert(operand.strides.begin(), missing, 0);
+    return operand;
+  }
+};
+
+namespace ops {
+
+// As numpy.matmul.
+struct MatMul {
+  Outputs outputs;
+  Operand a;
+  Operand b;
+  MatMulShape sizes;
+  Epilogue epilogue;
+  double flops = 0;
+};
+
+}  // namespace ops
+
+// For the quantised products, which share the checks of MatMul's shapes.
+ops::MatMul ShapeMatMul(Operand a, Operand b);
+
+}  // namespace sluice

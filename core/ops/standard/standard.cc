@@ -1,0 +1,41 @@
+#include "core/ops/standard/standard.h"
+
+#include "core/ops/standard/families.h"
+
+namespace sluice {
+
+const OpRegistry& StandardOps() {
+  static const OpRegistry* const standard = [] {
+    auto* ops = new OpRegistry;
+    DefineActivations(*ops);
+    DefineAssembly(*ops);
+    DefineAttention(*ops);
+    DefineControlFlow(*ops);
+    DefineConvolutions(*ops);
+    DefineEinsum(*ops);
+    DefineElementwise(*ops);
+    DefineGenerators(*ops);
+    DefineGroupNormalizations(*ops);
+    DefineGroupedMatMul(*ops);
+    DefineIndexing(*ops);
+    DefineLinearAttention(*ops);
+    DefineLogDomain(*ops);
+    DefineLosses(*ops);
+    DefineMatMuls(*ops);
+    DefineNormalizations(*ops);
+    DefinePools(*ops);
+    DefineQuantization(*ops);
+    DefineRareActivations(*ops);
+    DefineRecurrent(*ops);
+    DefineReductions(*ops);
+    DefineResize(*ops);
+    DefineSampling(*ops);
+    DefineSelections(*ops);
+    DefineSignalWindows(*ops);
+    DefineViews(*ops);
+    return ops;
+  }();
+  return *standard;
+}
+
+}  // namespace sluice

@@ -1,0 +1,56 @@
+load("@rules_cc//cc:defs.bzl", "cc_library")
+
+package(default_visibility = ["//core:above_the_planner"])
+
+cc_library(
+    name = "report",
+    hdrs = ["report.h"],
+    deps = ["//core/tensor"],
+)
+
+cc_library(
+    name = "planner",
+    srcs = [
+        "arena.cc",
+        "evaluate.cc",
+        "evaluate.h",
+        "lower.cc",
+        "making.cc",
+        "making.h",
+        "placement.cc",
+        "plan.cc",
+        "schedule.cc",
+        "specializer.cc",
+        "typed_graph.cc",
+    ],
+    hdrs = [
+        "arena.h",
+        "environment.h",
+        "lower.h",
+        "placement.h",
+        "plan.h",
+        "schedule.h",
+        "specializer.h",
+        "typed_graph.h",
+    ],
+    deps = [
+        ":report",
+        "//core/backend",
+        "//core/threading",
+    ],
+)
+
+cc_library(
+    name = "tests",
+    testonly = True,
+    srcs = [
+        "arena_test.cc",
+        "placement_test.cc",
+    ],
+    visibility = ["//tests/units:__pkg__"],
+    deps = [
+        ":planner",
+        "//third_party:googletest",
+    ],
+    alwayslink = True,
+)

@@ -1,0 +1,37 @@
+// What all the plans of one session share.
+
+#pragma once
+
+#include <optional>
+#include <set>
+#include <string>
+#include <vector>
+
+#include "core/backend/backend.h"
+#include "core/ops/registry.h"
+#include "core/weights/weight_store.h"
+
+namespace sluice {
+
+// A back end, as one session has it.
+struct Contender {
+  const Backend* backend = nullptr;
+  std::string absence;     // Why it offers nothing, if so. It follows the word "is".
+  bool preferred = false;  // It gets every node that it can take, whatever the cost.
+};
+
+struct Environment {
+  const OpRegistry* ops = nullptr;
+
+  // The first has a kernel for every op. It also folds constants and makes copies.
+  std::vector<Contender> contenders;
+  std::set<std::string, std::less<>> kept_on_first;  // Op types and node names.
+
+  std::optional<int> inter_op;
+  bool shapes_vary = false;  // Then a plan may serve only a few runs.
+  bool runs_once = false;    // Then the constants are the caller's, and nothing is kept.
+  bool fuse = true;          // Tests compare with the plan that fuses nothing.
+  mutable WeightStore weights;
+};
+
+}  // namespace sluice

@@ -1,0 +1,301 @@
+#include "core/planner/lower.h"
+
+#include <algorithm>
+#include <ranges>
+
+#include "core/elementwise/copy.h"
+#include "core/elementwise/formula_loop.h"
+#include "core/ops/restride.h"
+#include "core/planner/arena.h"
+#include "core/planner/making.h"
+#include "core/planner/schedule.h"
+#include "core/tensor/storage.h"
+
+namespace sluice {
+namespace {
+
+constexpr int64_t kBytesPerStep = 3072;
+
+struct Buffer {
+  int base = Plan::kArena;
+  Block block;
+  int readers = 0;         // Of the values that lie in it, among the steps still to come.
+  Buffer* host = nullptr;  // If it is part of another buffer, `block.offset` bytes in.
+};
+
+struct Location {
+  Buffer* buffer = nullptr;
+  View view;
+};
+
+class Lowering {
+ public:
+  Lowering(const TypedGraph& graph, std::span<const Layout> inputs, const Environment& environment,
+           Team& team)
+      : graph_(graph),
+        environment_(environment),
+        team_(team),
+        choices_(Choose(graph.computations, environment, team)),
+        readers_(CountReaders(graph, choices_)),
+        locations_(graph.values.size()),
+        first_output_(Plan::kFirstInput + static_cast<int>(inputs.size())) {
+    for (int i = 0; i < std::ssize(inputs); ++i) {
+      Bind(graph.inputs[i], {&buffers_.emplace_back(Plan::kFirstInput + i), {inputs[i]}});
+    }
+  }
+
+  Plan Build() && {
+    SerialTeam alone;
+    for (const Wave& wave : Schedule(graph_, choices_, team_, environment_.inter_op)) {
+      side_by_side_ = wave.size() > 1;
+      std::vector<size_t> bounds = {plan_.steps.size()};
+      for (const Branch& branch : wave) {
+        for (const int index : branch) {
+          Choice& choice = choices_[index];
+          InContext([&] { return Describe(*choice.computation->origin); },
+                    [&] { Add(std::move(choice), side_by_side_ ? alone : team_); });
+          if (!side_by_side_) ++now_;  // Whatever a side-by-side wave touches lives through it.
+        }
+        if (plan_.steps.size() > bounds.back()) bounds.push_back(plan_.steps.size());
+      }
+      ++now_;
+      plan_.waves.push_back({std::move(bounds)});
+    }
+    const size_t first_copy = plan_.steps.size();
+    AddOutputs();
+    plan_.waves.push_back({{first_copy, plan_.steps.size()}});
+    plan_.branches_at_once = environment_.inter_op.value_or(team_.width());
+    ResolveAddresses();
+    return std::move(plan_);
+  }
+
+ private:
+  void Bind(ValueId value, Location location) {
+    location.buffer->readers += readers_[value];
+    locations_[value] = std::move(location);
+  }
+
+  Location AddConstant(const Tensor& constant) {
+    const auto base =
+        static_cast<int>(first_output_ + graph_.outputs.size() + plan_.constants.size());
+    plan_.constants.push_back(constant);
+    return {&buffers_.emplace_back(base), {constant.layout()}};
+  }
+
+  // A constant enters the plan only if some kernel reads it as it is.
+  const Location& Find(const TypedValue& value) {
+    if (value.constant && locations_[value.id].buffer == nullptr) {
+      const Tensor& constant = Operand(&value).values();
+      if (constant.size() > 0 && !environment_.weights.Owns(constant)) {
+        const auto [begin, end] = AddressRange(constant);
+        plan_.own_bytes += static_cast<int64_t>(end - begin);
+      }
+      Bind(value.id, AddConstant(constant));
+    }
+    return locations_[value.id];
+  }
+
+  // The value, converted or copied if it does not lie as a kernel wants.
+  Location Provide(const TypedValue& value, const Layout& wanted, const std::string& reader) {
+    if (value.constant && value.type.dtype != wanted.dtype)
+      return AddConstant(Converted(*value.constant, wanted));
+    const Location& found = Find(value);
+    if (value.type.dtype == wanted.dtype && SameOffsets(found.view.layout, wanted)) return found;
+    return Copy(found, wanted, reader);
+  }
+
+  // Through the store, or each plan would hold the weight anew.
+  Tensor Converted(const Tensor& constant, const Layout& dense) {
+    const Packing packing = {absl::StrCat(dense.dtype, Dims{dense.strides}), BytesOf(dense),
+                             [&](const Tensor& source, std::byte* target, Team& team) {
+                               CopyInto(source, Borrow(dense, target), team);
+                             }};
+    if (!environment_.weights.Owns(constant)) plan_.own_bytes += packing.bytes;
+    auto data =
+        std::const_pointer_cast<std::byte>(environment_.weights.Packed(constant, packing, team_));
+    return TensorAccess::Make(dense, data.get(), data);
+  }
+
+  KernelBuilder::Location Whereabouts(const TypedValue& value) const {
+    if (value.constant) return {value.constant->layout()};
+    const auto& [buffer, view] = locations_[value.id];
+    return {view.layout, buffer->base == Plan::kArena && buffer->readers == 1 &&
+                             buffer->block.bytes == BytesOf(view.layout) && !side_by_side_};
+  }
+
+  void CountReadings(const Computation& computation, int change) {
+    for (const Operand input : computation.inputs) {
+      Buffer* buffer = locations_[input.id()].buffer;
+      (buffer != nullptr ? buffer->readers : readers_[input.id()]) += change;
+    }
+  }
+
+  Location Allocate(const Layout& dense) {
+    CheckAllocation(BytesOf(dense));
+    return {&buffers_.emplace_back(Plan::kArena, Block{BytesOf(dense), now_, now_}), {dense}};
+  }
+
+  void Add(Choice choice, Team& team) {
+    const Computation& computation = *choice.computation;
+    if (AllEmpty(computation.parameters.outputs())) {
+      for (const ValueId output : computation.outputs) {
+        const TensorType& type = graph_.values[output].type;
+        Bind(output, Allocate(Contiguous(type.dtype, type.shape)));
+      }
+    } else if (const auto* view = computation.parameters.As<Restride>()) {
+      AddView(computation, *view);
+    } else {
+      Made made = MakeKernel(computation, Rank(computation, environment_, team),
+                             std::bind_front(&Lowering::Whereabouts, this), environment_, team);
+      if (made.failure) return AddPartsInstead(computation, made, team);
+      std::ranges::move(choice.losers, std::back_inserter(made.report.candidates));
+      AddKernel(computation, std::move(made));
+    }
+    CountReadings(computation, -1);
+  }
+
+  void AddPartsInstead(const Computation& group, const Made& failed, Team& team) {
+    if (group.parts.empty()) std::rethrow_exception(failed.failure);
+    std::vector<Choice> parts = Choose(group.parts, environment_, team);
+    std::ranges::copy(failed.report.candidates, std::back_inserter(parts.back().losers));
+    CountReadings(group, -1);
+    for (const Choice& part : parts) CountReadings(*part.computation, 1);
+    for (Choice& part : parts) Add(std::move(part), team);
+  }
+
+  void AddView(const Computation& computation, const Restride& op) {
+    Location source = Find(op.source.value());
+    std::optional<View> view = op.view(source.view.layout);
+    if (!view) {
+      source =
+          Copy(source, Contiguous(op.source.dtype(), op.source.shape()), computation.origin->name);
+      view = op.view(source.view.layout);
+    }
+    view.value().offset += source.view.offset;
+    Bind(computation.outputs[0], {source.buffer, *std::move(view)});
+  }
+
+  void AddKernel(const Computation& computation, Made made) {
+    const KernelBuilder::Needs& needs = made.needs;
+    const std::string& name = computation.origin->name;
+    std::vector<Location> sources;
+    for (const auto& [value, wanted] : needs.inputs)
+      sources.push_back(Provide(*value, wanted.layout, name));
+    std::vector<Location> targets;
+    for (const Layout& layout : needs.outputs) {
+      if (targets.empty() && needs.overwrites) {
+        const Location& source = sources[needs.overwrites.index];
+        targets.push_back({source.buffer, {layout, source.view.offset}});
+      } else {
+        targets.push_back(Allocate(layout));
+      }
+    }
+    for (const auto& [input, offset] : needs.embeds) {
+      Buffer& part = *sources[input.index].buffer;
+      part.host = targets[0].buffer;
+      part.block.offset = offset;
+      part.host->block.born = std::min(part.host->block.born, part.block.born);
+    }
+    plan_.own_bytes += needs.own_bytes;
+    AddStep(std::move(made.kernel), std::move(made.report), sources, targets, needs.scratch_bytes);
+
+    for (size_t i = 0; i < targets.size(); ++i) {
+      Layout layout = needs.outputs[i];
+      const DType computed = std::exchange(layout.dtype, computation.parameters.outputs()[i].dtype);
+      Bind(computation.outputs[i],
+           computed == layout.dtype ? targets[i] : Copy(targets[i], layout, name));
+    }
+  }
+
+  Location Copy(const Location& source, const Layout& dense, const std::string& reader) {
+    Location target = Allocate(dense);
+    const std::string& backend = environment_.contenders.front().backend->name();
+    const bool converts = source.view.layout.dtype != dense.dtype;
+    FormulaLoop loop(source.view.layout, dense);
+    const double microseconds = loop.cost().nanoseconds() / 1000;
+    AddStep([loop = std::move(loop)](
+                const Call& call) { loop.Run(call.inputs[0], call.outputs[0], call.team); },
+            {.name = reader + "/copy",
+             .op = "Copy",
+             .backend = backend,
+             .kernel = "copy",
+             .reason = absl::StrCat("'", reader, "' needs another ", converts ? "type" : "layout"),
+             .output_bytes = BytesOf(dense),
+             .precision = std::string(Name(dense.dtype)),
+             .candidates = {{backend, "copy", microseconds}}},
+            {&source, 1}, {&target, 1}, 0);
+    return target;
+  }
+
+  void AddStep(Kernel kernel, NodeReport report, std::span<const Location> sources,
+               std::span<const Location> targets, int64_t scratch_bytes) {
+    Plan::Step& step =
+        plan_.steps.emplace_back(std::move(kernel), operands_.size(), sources.size());
+    step.report = std::move(report);
+    const auto use = [&](const Location& location) {
+      const Layout& layout = location.view.layout;
+      if (location.buffer != nullptr) location.buffer->block.dies = now_;
+      operands_.emplace_back(location.buffer, location.view.offset * SizeOf(layout.dtype));
+    };
+    std::ranges::for_each(sources, use);
+    std::ranges::for_each(targets, use);
+    use(scratch_bytes > 0 ? Allocate(Contiguous(DType::kUint8, {scratch_bytes})) : Location());
+    for (const Location& target : targets) step.outputs.push_back(target.view.layout);
+    plan_.own_bytes += kBytesPerStep;
+  }
+
+  // An output that fills a buffer is computed straight into the tensor that the caller gets.
+  void AddOutputs() {
+    for (const ValueId value : graph_.outputs) {
+      Location location = Find(graph_.values[value]);
+      const Layout dense = Contiguous(location.view.layout.dtype, location.view.layout.shape);
+      if (location.buffer->base != Plan::kArena || !IsContiguous(location.view.layout) ||
+          location.buffer->block.bytes != BytesOf(dense)) {
+        location = Copy(location, dense, absl::StrCat("output ", plan_.outputs.size()));
+      }
+      location.buffer->base = first_output_ + static_cast<int>(plan_.outputs.size());
+      plan_.outputs.push_back(dense);
+    }
+  }
+
+  void ResolveAddresses() {
+    std::vector<Block*> blocks;
+    for (Buffer& buffer : buffers_) {
+      if (buffer.base == Plan::kArena && buffer.host == nullptr) blocks.push_back(&buffer.block);
+    }
+    std::ranges::stable_sort(blocks, {}, &Block::born);
+    plan_.arena_bytes = LayOutArena(blocks);
+    for (Buffer& buffer : std::views::reverse(buffers_)) {  // A host is made after its parts.
+      if (buffer.host == nullptr) continue;
+      buffer.base = buffer.host->base;
+      buffer.block.offset += buffer.host->block.offset;
+    }
+    for (const auto& [buffer, offset] : operands_) {
+      plan_.operands.push_back(buffer == nullptr
+                                   ? Plan::Address()
+                                   : Plan::Address{buffer->base, buffer->block.offset + offset});
+    }
+  }
+
+  const TypedGraph& graph_;
+  const Environment& environment_;
+  Team& team_;
+  std::vector<Choice> choices_;
+  std::vector<int> readers_;
+  std::deque<Buffer> buffers_;
+  std::vector<Location> locations_;
+  std::vector<std::pair<const Buffer*, int64_t>> operands_;
+  const int first_output_;
+  int now_ = 0;
+  bool side_by_side_ = false;
+  Plan plan_;
+};
+
+}  // namespace
+
+Plan Lower(const TypedGraph& graph, std::span<const Layout> inputs, const Environment& environment,
+           Team& team) {
+  return Lowering(graph, inputs, environment, team).Build();
+}
+
+}  // namespace sluice

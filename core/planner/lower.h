@@ -1,0 +1,18 @@
+// Turns a typed graph into a plan: places each node, adds the copies that kernels demand, packs
+// weights and lays out memory.
+
+#pragma once
+
+#include <span>
+
+#include "core/planner/environment.h"
+#include "core/planner/plan.h"
+#include "core/planner/typed_graph.h"
+
+namespace sluice {
+
+// The plan is for teams as wide as `team`, and its outputs are contiguous. Throws Error.
+Plan Lower(const TypedGraph& graph, std::span<const Layout> inputs, const Environment& environment,
+           Team& team);
+
+}  // namespace sluice

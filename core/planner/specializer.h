@@ -1,0 +1,56 @@
+// Builds a TypedGraph, node by node. Throws an Error that names the node at fault.
+
+#pragma once
+
+#include <span>
+#include <unordered_map>
+#include <vector>
+
+#include "core/ops/graph_writer.h"
+#include "core/planner/typed_graph.h"
+
+namespace sluice {
+
+class Specializer final : public GraphWriter {
+ public:
+  // Its nodes and values are those of `model`.
+  Specializer(const Graph& model, const Environment& environment, Team& team)
+      : model_(model), environment_(environment), team_(team) {}
+
+  // Each says what a value of the model is. Its own constants need neither.
+  void BindInput(ValueId value, TensorType type);
+  void BindConstant(ValueId value, Tensor tensor);
+
+  // Binds the node's outputs.
+  void AddNode(const Node& node);
+
+  // What a value of the model has become.
+  Operand Find(ValueId value);
+
+  TypedGraph Finish(std::span<const ValueId> outputs) &&;
+
+ private:
+  Operand AddConstant(Tensor tensor) override;
+  Operands Emit(std::string_view op, const Operands& inputs, Attributes attributes,
+                int outputs) override;
+  Operand Derive(std::string_view name, const Operands& sources,
+                 absl::FunctionRef<Operand()> compute) override;
+
+  TypedValue& AddValue(TensorType type);
+  Operand AddConstant(Tensor tensor, bool fixed);
+  TypedNode WithOperands(const OpDefinition& definition, const Node& node, const Operands& inputs);
+  Operands Apply(const OpDefinition& definition, const Node& node, const Operands& inputs);
+  Operands ExpandInFloat32(const OpDefinition& definition, const Node& node,
+                           const Operands& inputs);
+  Operands Fold(const Computation& computation);
+  Operands Append(Computation computation);
+
+  const Graph& model_;
+  const Environment& environment_;
+  Team& team_;
+  TypedGraph graph_;
+  std::unordered_map<ValueId, Operand> bound_;
+  const Node* origin_ = nullptr;
+};
+
+}  // namespace sluice

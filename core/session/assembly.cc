@@ -1,0 +1,45 @@
+#include "core/session/assembly.h"
+
+#include "config/onednn.h"
+#include "core/session/custom_ops.h"
+#include "kernels/onednn/onednn.h"
+#include "kernels/stock/stock.h"
+
+namespace sluice {
+namespace {
+
+// With the switch off it offers nothing, and no oneDNN code has run to make it.
+const Backend& OneDnnBackend(bool on) {
+  static const auto* const empty = new Backend("onednn", "oneDNN");
+  if (!on) return *empty;
+  static const auto* const full = [] {
+    Backend backend = *empty;
+    OfferOneDnn(backend);
+    return new Backend(std::move(backend));
+  }();
+  return *full;
+}
+
+}  // namespace
+
+Assembly::Assembly(const SessionOptions& options, const OpRegistry& builtin,
+                   std::span<const Backend* const> more)
+    : ops_(&builtin) {
+  const SwitchState state = OrThrow(ResolveSwitch(OneDnnFeature(), options.onednn));
+  const Backend* stock = &StockBackend();
+  const Backend* onednn = &OneDnnBackend(state.enabled);
+  if (!options.custom_ops.empty()) {
+    Customised& own = customised_.emplace(builtin, *stock, *onednn);
+    AddCustomOps(options.custom_ops, own.ops, own.stock, state.enabled ? &own.onednn : nullptr);
+    ops_ = &own.ops;
+    stock = &own.stock;
+    onednn = &own.onednn;
+  }
+  contenders_ = {{stock},
+                 {.backend = onednn,
+                  .absence = state.enabled ? "" : state.reason,
+                  .preferred = state.enabled && options.placement == Placement::kOneDnn}};
+  for (const Backend* backend : more) contenders_.push_back({backend});
+}
+
+}  // namespace sluice

@@ -1,0 +1,39 @@
+// The ways to convolve, one to a file, and what they borrow from each other. All of them produce
+// channels-last images.
+
+#pragma once
+
+#include "core/backend/backend.h"
+#include "core/ops/standard/groups.h"
+
+namespace sluice {
+
+// Sets the output's layout, and reads the epilogue's operands to match.
+EpilogueInputs ProduceImage(const ops::Conv& conv, KernelBuilder& builder);
+
+// What moving a convolution's images costs. The two below are of its arithmetic and weights alone.
+Cost CostOfImages(const ops::Conv& conv);
+Cost CostOfDirect(const ops::Conv& conv);
+Cost CostOfDepthwise(const ops::Conv& conv);
+
+// The first is for operands that are read already.
+Kernel DirectKernel(const ops::Conv& conv, Input image, const EpilogueInputs& epilogue,
+                    KernelBuilder& builder);
+Kernel MakeDirect(const ops::Conv& conv, KernelBuilder& builder);
+
+Estimate EstimateWinograd(const ops::Conv& conv);
+Kernel MakeWinograd(const ops::Conv& conv, KernelBuilder& builder);
+
+// Constant weights, as the depthwise loops want them.
+std::shared_ptr<const std::byte> PackByTap(Operand weights, KernelBuilder& builder);
+Estimate EstimateDepthwise(const ops::Conv& conv);
+Kernel MakeDepthwise(const ops::Conv& conv, KernelBuilder& builder);
+
+Estimate EstimateDepthwiseBlock(const ops::DepthwiseBlock& block);
+Kernel MakeDepthwiseBlock(const ops::DepthwiseBlock& block, KernelBuilder& builder);
+
+Estimate EstimateTransposed(const ops::ConvTranspose& conv);
+Kernel MakeTransposed(const ops::ConvTranspose& conv, KernelBuilder& builder);
+Kernel MakeCol2Im(const ops::Col2Im& op, KernelBuilder& builder);
+
+}  // namespace sluice

@@ -1,0 +1,46 @@
+// The innermost loops of matrix multiplication, which convolution shares.
+
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <optional>
+#include <span>
+
+#include "core/ops/clamp.h"
+#include "core/tensor/dtype.h"
+
+namespace sluice {
+
+// C = clamp(A B + bias + residual).
+//
+// A row of A is not one run of memory but `depth` elements at each of several taps, which lets a
+// convolution read its image in place. B is packed in panels: for each run of `panel_width`
+// columns, every row in turn.
+struct GemmBlock {
+  std::span<const std::byte* const> rows;
+  std::span<const int64_t> taps;  // Offsets in bytes from a row's start.
+  int64_t depth = 0;
+  const std::byte* panels = nullptr;
+  int64_t columns = 0;
+  std::byte* c = nullptr;
+  int64_t c_step = 0;                   // In elements, for the residual too.
+  const std::byte* bias = nullptr;      // One for each column; may be null.
+  const std::byte* residual = nullptr;  // May be null, or be C.
+  std::optional<Clamp> clamp;
+};
+
+struct GemmLoops {
+  static constexpr int64_t kTileRows = 6;
+
+  void (*multiply)(const GemmBlock&) = nullptr;
+  int64_t panel_width = 0;
+};
+
+// For float32, float64, and 32- and 64-bit integers, which wrap around.
+GemmLoops FindGemmLoops(DType dtype);
+
+// C is int32, and each element of A and B is a pair of int16 that are next along the depth.
+GemmLoops FindPairLoops();
+
+}  // namespace sluice

@@ -1,0 +1,22 @@
+load("@rules_cc//cc:defs.bzl", "cc_library")
+
+cc_library(
+    name = "matmul",
+    srcs = [
+        "attention.cc",
+        "integer.cc",
+        "packed.cc",
+    ],
+    hdrs = [
+        "matmul.h",
+    ],
+    implementation_deps = [
+        "//core/ops/standard",
+        "//kernels/stock/gemm",
+        "//kernels/stock/normalization",
+    ],
+    visibility = ["//kernels/stock:__subpackages__"],
+    deps = [
+        "//core/backend",
+    ],
+)

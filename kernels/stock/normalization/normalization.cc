@@ -1,0 +1,67 @@
+#include "kernels/stock/normalization/normalization.h"
+
+#include "core/ops/standard/normalizations.h"
+#include "kernels/stock/normalization/row_loops.h"
+
+namespace sluice {
+namespace {
+
+constexpr Cost kSoftmaxElement = {.cycles = kSoftmaxCycles, .bytes = 8};
+constexpr Cost kLayerNormElement = {.cycles = 0.5, .bytes = 8};
+
+Estimate EstimateRows(Operand input, const Cost& element) {
+  if (Widened(input.dtype()) != DType::kFloat32) return Decline("it computes in float32");
+  return {element * static_cast<double>(input.size())};
+}
+
+Estimate EstimateSoftmax(const ops::Softmax& op) { return EstimateRows(op.input, kSoftmaxElement); }
+
+Kernel MakeSoftmax(const ops::Softmax& op, KernelBuilder& builder) {
+  builder.Produce(WithInnermost(DType::kFloat32, op.input.shape(), op.axis));
+  const Input input = builder.Read(op.input, builder.output());
+  builder.Overwrite(input);
+  return [input, rows = op.rows(), length = op.length(),
+          loop = op.logarithm ? LogSoftmaxRows : SoftmaxRows](const Call& call) {
+    call.team.ParallelFor(rows, kSoftmaxElement * static_cast<double>(length),
+                          [&](int64_t begin, int64_t end) {
+                            loop(call.input<float>(input) + begin * length,
+                                 call.output<float>() + begin * length, end - begin, length);
+                          });
+  };
+}
+
+Estimate EstimateLayerNorm(const ops::LayerNorm& op) {
+  if (!op.is_plain()) return Decline("it gives one output, and takes a scale for a whole row");
+  return EstimateRows(op.input, kLayerNormElement);
+}
+
+Kernel MakeLayerNorm(const ops::LayerNorm& op, KernelBuilder& builder) {
+  const Input input = builder.ReadContiguous(op.input);
+  builder.Overwrite(input);
+  return [input, scale = builder.ReadContiguous(op.scale), bias = builder.ReadContiguous(op.bias),
+          rows = op.rows(), length = op.length(), epsilon = op.epsilon](const Call& call) {
+    call.team.ParallelFor(rows, kLayerNormElement * static_cast<double>(length),
+                          [&](int64_t begin, int64_t end) {
+                            for (int64_t at = begin * length; at < end * length; at += length) {
+                              LayerNormRow({call.input<float>(input) + at, call.input<float>(scale),
+                                            call.input<float>(bias), call.output<float>() + at},
+                                           length, epsilon);
+                            }
+                          });
+  };
+}
+
+}  // namespace
+
+void OfferNormalizations(Backend& backend) {
+  backend.Offer<ops::Softmax>({.name = "softmax by rows",
+                               .estimate = EstimateSoftmax,
+                               .make = MakeSoftmax,
+                               .traits = {.widens = true}});
+  backend.Offer<ops::LayerNorm>({.name = "normalisation by rows",
+                                 .estimate = EstimateLayerNorm,
+                                 .make = MakeLayerNorm,
+                                 .traits = {.widens = true}});
+}
+
+}  // namespace sluice

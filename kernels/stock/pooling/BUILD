@@ -1,0 +1,19 @@
+load("@rules_cc//cc:defs.bzl", "cc_library")
+
+cc_library(
+    name = "pooling",
+    srcs = [
+        "pooling.cc",
+    ],
+    hdrs = [
+        "pooling.h",
+    ],
+    implementation_deps = [
+        "//core/ops/standard",
+        "//kernels/stock/window",
+    ],
+    visibility = ["//kernels/stock:__subpackages__"],
+    deps = [
+        "//core/backend",
+    ],
+)

@@ -1,0 +1,38 @@
+#include "kernels/stock/stock.h"
+
+#include "kernels/stock/control_flow/control_flow.h"
+#include "kernels/stock/convolution/convolution.h"
+#include "kernels/stock/elementwise/elementwise.h"
+#include "kernels/stock/indexing/indexing.h"
+#include "kernels/stock/matmul/matmul.h"
+#include "kernels/stock/normalization/normalization.h"
+#include "kernels/stock/pooling/pooling.h"
+#include "kernels/stock/random/random.h"
+#include "kernels/stock/reduction/reduction.h"
+#include "kernels/stock/sampling/sampling.h"
+#include "kernels/stock/selection/selection.h"
+
+namespace sluice {
+
+const Backend& StockBackend() {
+  static const Backend* const stock = [] {
+    auto* backend = new Backend("stock", "stock");
+    OfferAttention(*backend);
+    OfferControlFlow(*backend);
+    OfferConvolutions(*backend);
+    OfferElementwise(*backend);
+    OfferIndexing(*backend);
+    OfferIntegerMatMul(*backend);
+    OfferMatMul(*backend);
+    OfferNormalizations(*backend);
+    OfferPools(*backend);
+    OfferRandom(*backend);
+    OfferReductions(*backend);
+    OfferSampling(*backend);
+    OfferSelections(*backend);
+    return backend;
+  }();
+  return *stock;
+}
+
+}  // namespace sluice

@@ -1,0 +1,21 @@
+load("@rules_cc//cc:defs.bzl", "cc_library")
+
+# The loops that pooling and depthwise convolution share.
+cc_library(
+    name = "window",
+    srcs = [
+        "depthwise_3x3.cc",
+        "window_loops.cc",
+    ],
+    hdrs = [
+        "depthwise_3x3.h",
+        "window_loops.h",
+    ],
+    implementation_deps = [
+        "//core/simd",
+    ],
+    visibility = ["//kernels/stock:__subpackages__"],
+    deps = [
+        "//core/ops/standard",
+    ],
+)

@@ -1,0 +1,254 @@
+#include "kernels/stock/window/window_loops.h"
+
+#include <limits>
+
+#include "core/simd/isa.h"
+#include "kernels/stock/window/depthwise_3x3.h"
+
+#undef HWY_TARGET_INCLUDE
+#define HWY_TARGET_INCLUDE "kernels/stock/window/window_loops.cc"
+#include "hwy/foreach_target.h"
+// After foreach_target.h, which includes this file once for each instruction set.
+#include "core/simd/math-inl.h"
+
+HWY_BEFORE_NAMESPACE();
+namespace sluice::HWY_NAMESPACE {
+namespace {
+
+using Tag = hn::ScalableTag<float>;
+using Vector = hn::Vec<Tag>;
+constexpr int64_t kLanes = hn::MaxLanes(Tag());
+
+// Neighbouring channels, taken kCount vectors at a time. Zero stands for the last, partial vector.
+template <int kCount>
+struct Channels {
+  static constexpr int kVectors = std::max(kCount, 1);
+  int64_t first;
+  int64_t left;
+
+  HWY_INLINE Vector Load(const float* pixel, int vector) const {
+    if constexpr (kCount == 0) return hn::LoadN(Tag(), pixel + first, left);
+    return hn::LoadU(Tag(), pixel + first + vector * kLanes);
+  }
+
+  HWY_INLINE void Store(Vector value, float* pixel, int vector) const {
+    if constexpr (kCount == 0) return hn::StoreN(value, Tag(), pixel + first, left);
+    hn::StoreU(value, Tag(), pixel + first + vector * kLanes);
+  }
+};
+
+// One line of output.
+struct Line {
+  WindowAxis axis;
+  std::span<const WindowLine> lines;
+  int64_t channels;
+  const float* image;
+  int64_t first_pixel;  // Of the whole output.
+  float* output;
+};
+
+struct Maximum {
+  static HWY_INLINE Vector Start() {
+    return hn::Set(Tag(), -std::numeric_limits<float>::infinity());
+  }
+  static HWY_INLINE Vector Step(Vector best, Vector x, auto /*channels*/, int64_t /*tap*/,
+                                int /*vector*/) {
+    return MaxOrNan(best, x);
+  }
+  static HWY_INLINE void BeginPixel(int64_t /*pixel*/, int64_t /*taps*/) {}
+  static HWY_INLINE Vector Finish(Vector best, auto /*channels*/, int /*vector*/) { return best; }
+};
+
+struct Average {
+  const Window& window;
+  PoolKind kind;
+  float divisor = 1;
+
+  static HWY_INLINE Vector Start() { return hn::Zero(Tag()); }
+  static HWY_INLINE Vector Step(Vector sum, Vector x, auto /*channels*/, int64_t /*tap*/,
+                                int /*vector*/) {
+    return hn::Add(sum, x);
+  }
+  HWY_INLINE void BeginPixel(int64_t pixel, int64_t taps) {
+    divisor =
+        static_cast<float>(kind == PoolKind::kAverage ? taps : TapsWithinPadding(window, pixel));
+  }
+  HWY_INLINE Vector Finish(Vector sum, auto /*channels*/, int /*vector*/) const {
+    return hn::Div(sum, hn::Set(Tag(), divisor));
+  }
+};
+
+struct Depthwise {
+  DepthwiseOperands operands;
+  int64_t channel_count;
+  const float* residual = nullptr;
+
+  static HWY_INLINE Vector Start() { return hn::Zero(Tag()); }
+  HWY_INLINE Vector Step(Vector sum, Vector x, auto channels, int64_t tap, int vector) const {
+    return hn::MulAdd(x, channels.Load(operands.weights + tap * channel_count, vector), sum);
+  }
+  HWY_INLINE void BeginPixel(int64_t pixel, int64_t /*taps*/) {
+    if (operands.residual != nullptr) residual = operands.residual + pixel * channel_count;
+  }
+  HWY_INLINE Vector Finish(Vector sum, auto channels, int vector) const {
+    if (operands.bias != nullptr) sum = hn::Add(sum, channels.Load(operands.bias, vector));
+    if (residual != nullptr) sum = hn::Add(sum, channels.Load(residual, vector));
+    if (!operands.clamp) return sum;
+    return ClampKeepingNan(sum, hn::Set(Tag(), operands.clamp->low),
+                           hn::Set(Tag(), operands.clamp->high));
+  }
+};
+
+template <class Rule, int kCount>
+HWY_INLINE void ComputePixel(const Line& line, const Rule& rule, int64_t at,
+                             std::pair<int64_t, int64_t> taps, Channels<kCount> channels) {
+  constexpr int kVectors = Channels<kCount>::kVectors;
+  std::array<Vector, kVectors> totals;
+  HWY_UNROLL(4)
+  for (int i = 0; i < kVectors; ++i) totals[i] = rule.Start();
+  for (const WindowLine& source : line.lines) {
+    for (int64_t tap = taps.first; tap < taps.second; ++tap) {
+      const float* pixel =
+          line.image + (source.pixel + line.axis.Position(at, tap)) * line.channels;
+      HWY_UNROLL(4)
+      for (int i = 0; i < kVectors; ++i) {
+        totals[i] = rule.Step(totals[i], channels.Load(pixel, i), channels, source.tap + tap, i);
+      }
+    }
+  }
+  float* target = line.output + (line.first_pixel + at) * line.channels;
+  HWY_UNROLL(4)
+  for (int i = 0; i < kVectors; ++i) channels.Store(rule.Finish(totals[i], channels, i), target, i);
+}
+
+template <class Rule>
+HWY_INLINE void ComputeLine(const Line line, Rule rule) {
+  for (int64_t at = 0; at < line.axis.output; ++at) {
+    const std::pair<int64_t, int64_t> taps = line.axis.Taps(at);
+    rule.BeginPixel(line.first_pixel + at, std::ssize(line.lines) * (taps.second - taps.first));
+    int64_t c = 0;
+    for (; c + 4 * kLanes <= line.channels; c += 4 * kLanes)
+      ComputePixel(line, rule, at, taps, Channels<4>{c});
+    for (; c + kLanes <= line.channels; c += kLanes)
+      ComputePixel(line, rule, at, taps, Channels<1>{c});
+    if (c < line.channels) ComputePixel(line, rule, at, taps, Channels<0>{c, line.channels - c});
+  }
+}
+
+template <class Rule>
+void ComputeLines(const Window& window, const Images& images, const Rule& rule, int64_t begin,
+                  int64_t end) {
+  int64_t input_pixels = 1;
+  int64_t output_pixels = 1;
+  for (const WindowAxis& axis : window.axes) {
+    input_pixels *= axis.input;
+    output_pixels *= axis.output;
+  }
+  const WindowAxis& last = window.axes.back();
+  const int64_t lines_per_image = output_pixels / last.output;
+  thread_local std::vector<WindowLine> lines;
+  for (int64_t line = begin; line < end; ++line) {
+    FindWindowLines(window, line % lines_per_image, lines);
+    const float* image = images.input + line / lines_per_image * input_pixels * images.channels;
+    ComputeLine({last, lines, images.channels, image, line * last.output, images.output}, rule);
+  }
+}
+
+void PoolLines(const Window& window, PoolKind kind, const Images& images, int64_t begin,
+               int64_t end) {
+  if (kind == PoolKind::kMax) return ComputeLines(window, images, Maximum(), begin, end);
+  ComputeLines(window, images, Average{window, kind}, begin, end);
+}
+
+void DepthwiseLines(const Window& window, const Images& images, const DepthwiseOperands& operands,
+                    int64_t begin, int64_t end) {
+  ComputeLines(window, images, Depthwise{operands, images.channels}, begin, end);
+}
+
+}  // namespace
+}  // namespace sluice::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();
+
+#if HWY_ONCE
+namespace sluice {
+namespace {
+
+HWY_EXPORT(PoolLines);
+HWY_EXPORT(DepthwiseLines);
+
+void ForEachLine(const Window& window, const Images& images, Team& team,
+                 absl::FunctionRef<void(int64_t, int64_t)> body) {
+  int64_t lines = images.count;
+  auto taps = static_cast<double>(images.channels * window.axes.back().output);
+  for (const WindowAxis& axis : window.axes) {
+    lines *= axis.output;
+    taps *= static_cast<double>(axis.kernel);
+  }
+  team.ParallelFor(lines / window.axes.back().output, {.cycles = taps / kTapsPerCycle}, body);
+}
+
+void Lines3x3(const Window& window, const Images& images, const DepthwiseOperands& operands,
+              int64_t begin, int64_t end) {
+  const WindowAxis& across = window.axes[1];
+  const auto find = [&](int64_t line) {
+    return images.input + line * across.input * images.channels;
+  };
+  for (int64_t line = begin; line < end; ++line) {
+    Depthwise3x3({LinesUnder(window.axes[0], line, find), across, images.channels, operands.weights,
+                  operands.bias, operands.clamp.value_or(Clamp()),
+                  images.output + line * across.output * images.channels});
+  }
+}
+
+}  // namespace
+
+void Pool(const Window& window, PoolKind kind, const Images& images, Team& team) {
+  ForEachLine(window, images, team, [&](int64_t begin, int64_t end) {
+    HWY_DYNAMIC_DISPATCH(PoolLines)(window, kind, images, begin, end);
+  });
+}
+
+void DepthwiseConvolve(const Window& window, const Images& images,
+                       const DepthwiseOperands& operands, Team& team) {
+  const bool is_3x3 = operands.residual == nullptr && IsPlain3x3(window, images.channels);
+  ForEachLine(window, images, team, [&](int64_t begin, int64_t end) {
+    if (is_3x3) return Lines3x3(window, images, operands, begin, end);
+    HWY_DYNAMIC_DISPATCH(DepthwiseLines)(window, images, operands, begin, end);
+  });
+}
+
+void FindWindowLines(const Window& window, int64_t line, std::vector<WindowLine>& lines) {
+  lines.assign(1, {0, 0});
+  int64_t pixel_step = window.axes.back().input;
+  int64_t tap_step = window.axes.back().kernel;
+  for (size_t i = window.axes.size() - 1; i-- > 0;) {
+    const WindowAxis& axis = window.axes[i];
+    const int64_t at = line % axis.output;
+    const auto [first, last] = axis.Taps(at);
+    // Each line so far is repeated for each tap of this axis, from the back so as to work in place.
+    const int64_t inner = std::ssize(lines);
+    lines.resize(inner * (last - first));
+    for (int64_t j = std::ssize(lines); j-- > 0;) {
+      const int64_t tap = first + j / inner;
+      lines[j] = {lines[j % inner].pixel + axis.Position(at, tap) * pixel_step,
+                  lines[j % inner].tap + tap * tap_step};
+    }
+    line /= axis.output;
+    pixel_step *= axis.input;
+    tap_step *= axis.kernel;
+  }
+}
+
+int64_t TapsWithinPadding(const Window& window, int64_t pixel) {
+  int64_t taps = 1;
+  for (size_t i = window.axes.size(); i-- > 0;) {
+    const WindowAxis& axis = window.axes[i];
+    taps *= std::min(axis.kernel,
+                     CeilDiv(axis.padded() - pixel % axis.output * axis.stride, axis.dilation));
+    pixel /= axis.output;
+  }
+  return taps;
+}
+
+}  // namespace sluice
+#endif
