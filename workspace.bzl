@@ -2,6 +2,7 @@
 
 load("//third_party:conda.bzl", "conda_repository")
 load("//third_party:onednn.bzl", "onednn_repository")
+load("//third_party:pypi.bzl", "pypi_repository")
 load("//third_party/stand_ins:repository.bzl", "STAND_INS", "stand_in_repository")
 load("//third_party/toolchain:repository.bzl", "toolchain_repository")
 
@@ -31,6 +32,7 @@ def sluice_workspace():
             folders = folders,
         )
     _define(onednn_repository, "sluice_onednn")
+    _define(pypi_repository, "sluice_pypi")
     for compiler in ["gcc", "clang"]:
         _define(toolchain_repository, "sluice_" + compiler, compiler = compiler)
         native.register_toolchains(str(Label("//third_party/toolchain:" + compiler)))

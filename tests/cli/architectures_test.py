@@ -109,6 +109,22 @@ def mobilenet(n):
     return n.dense(n.op("Flatten", pooled), inputs=8)
 
 
+def resnet(n):
+    """Large enough that `auto` has a real choice among kernels and layouts."""
+
+    def conv(x, outputs, inputs, side, stride=1):
+        window = f"<pads = {[side // 2] * 4}, strides = {[stride] * 2}>"
+        weights = n.random.standard_normal((outputs, inputs, side, side)) / (inputs**0.5 * side)
+        return n.op(f"Conv{window}", x, n.number(weights), n.weight(outputs))
+
+    x = n.op("Relu", conv(n.floats(1, 3, 56, 56), 64, 3, 3, stride=2))
+    x = n.op("Relu", n.op("Add", conv(n.op("Relu", conv(x, 64, 64, 3)), 64, 64, 3), x))
+    narrow = n.op("Relu", conv(n.op("Relu", conv(x, 32, 64, 1)), 32, 32, 3, stride=2))
+    x = n.op("Relu", n.op("Add", conv(narrow, 128, 32, 1), conv(x, 128, 64, 1, stride=2)))
+    pooled = n.op("GlobalAveragePool", conv(x, WIDTH, 128, 1))
+    return n.dense(n.op("Flatten", pooled))
+
+
 def bert(n):
     x = n.embed(2, 7)
     x = n.op("Add", x, n.op("Gather", n.weight(20, WIDTH), n.count_to(n.size(x, 1))))
@@ -166,19 +182,30 @@ def quantised(n):
 
 
 @pytest.mark.parametrize(
-    "write", [mobilenet, bert, vit, gpt_with_cache, whisper, detr, piper, quantised]
+    "write", [mobilenet, resnet, bert, vit, gpt_with_cache, whisper, detr, piper, quantised]
 )
-def test_matches_the_reference(sluice, tmp_path, write):
+def test_matches_the_reference_in_each_placement(sluice, tmp_path, write):
     n = Network()
     result = write(n)
     text = f"g ({', '.join(n.inputs)}) => (float[] {result}) {{ {' '.join(n.nodes)} }}"
     model = write_model(tmp_path / "m.onnx", text, **n.weights)
     (expected,) = ReferenceEvaluator(str(model)).run(None, n.feeds)
-    actual = run(sluice, model, "--placement", "onednn", **n.feeds)[result]
-    assert actual.shape == expected.shape
-    np.testing.assert_allclose(actual, expected, atol=1e-4 * abs(expected).max(), equal_nan=False)
-    steps = sluice.json("explain", model, "-i", tmp_path / "inputs.npz", "--placement", "onednn")
-    assert {step["backend"] for step in steps["nodes"] if step["op"] == "Softmax"} <= {
-        sluice.backend
-    }
-    assert any(step["backend"] == sluice.backend for step in steps["nodes"])
+    tolerance = 1e-4 * abs(expected).max()
+
+    steps = {}
+    for placement in ["auto", "onednn"]:
+        option = "--placement", placement
+        actual = run(sluice, model, *option, **n.feeds)[result]
+        assert actual.shape == expected.shape, placement
+        np.testing.assert_allclose(
+            actual, expected, atol=tolerance, equal_nan=False, err_msg=placement
+        )
+        report = sluice.json("explain", model, "-i", tmp_path / "inputs.npz", *option)
+        steps[placement] = report["nodes"]
+
+    forced = steps["onednn"]
+    assert {step["backend"] for step in forced if step["op"] == "Softmax"} <= {sluice.backend}
+    assert any(step["backend"] == sluice.backend for step in forced)
+    # Every model has a product too small to repay a call of oneDNN.
+    products = [step for step in steps["auto"] if step["op"] in ["MatMul", "Gemm"]]
+    assert any(step["backend"] == "stock" for step in products)

@@ -1,14 +1,32 @@
 load("//config:onednn.bzl", "onednn_test")
+load(":generated.bzl", "generated_cases")
+
+generated_cases(
+    name = "generated",
+    testonly = True,
+    srcs = glob(["generator/*.py"]),
+    files = [
+        "light.cases",
+        "node.cases",
+        "precisions.cases",
+        "pytorch-converted.cases",
+        "pytorch-operator.cases",
+        "schemas.txt",
+        "shapes.cases",
+    ],
+)
 
 onednn_test(
     name = "backend_test",
     srcs = ["backend_test.cc"],
     data = [
         "unsupported.txt",
-        "@sluice_python//:onnx_test_data_path",
+        ":generated",
     ],
     deps = [
-        "//core/formats:tensor_files",
+        "//core/formats:onnx",
+        "//core/ops/standard",
+        "//core/passes",
         "//tests/support",
     ],
 )
@@ -16,6 +34,7 @@ onednn_test(
 onednn_test(
     name = "graphs_test",
     srcs = [
+        "backends_test.cc",
         "cases_test.cc",
         "custom_ops_test.cc",
         "fast_products_test.cc",
@@ -23,8 +42,14 @@ onednn_test(
         "products_test.cc",
         "random_graphs_test.cc",
         "reference.h",
+        "reported_cases_test.cc",
     ],
-    deps = ["//tests/support"],
+    deps = [
+        "//core/backend",
+        "//core/ops/standard",
+        "//kernels/onednn:tests",
+        "//tests/support",
+    ],
 )
 
 onednn_test(

@@ -1,30 +1,69 @@
-// The backend tests that the onnx package ships, read from where it is installed.
+// ONNX's backend tests and schemas, and our own sweeps, as generator/ writes them.
 
 #include <fnmatch.h>
 
-#include <filesystem>
+#include <algorithm>
+#include <array>
 #include <fstream>
 #include <map>
+#include <set>
 
-#include "core/formats/tensor_files.h"
-#include "core/tensor/storage.h"
-#include "gmock/gmock.h"
+#include "absl/strings/str_format.h"
+#include "absl/strings/str_join.h"
+#include "absl/strings/str_split.h"
+#include "core/formats/onnx_reader.h"
+#include "core/ops/standard/standard.h"
+#include "core/passes/infer_types.h"
+#include "gtest/gtest.h"
 #include "tests/support/graphs.h"
 
 namespace sluice {
 namespace {
 
-namespace fs = std::filesystem;
+std::ifstream OpenGenerated(std::string_view name) {
+  std::ifstream file(absl::StrCat("tests/conformance/generated/", name), std::ios::binary);
+  Require(file.is_open(), name, " was not generated");
+  return file;
+}
 
-// Those of ONNX's own runner, which allows bfloat16 two units in the last place.
-constexpr double kRelative = 1e-3;
-constexpr double kRelativeBFloat16 = 1.0 / 64;
-constexpr double kAbsolute = 1e-7;
+// The model and tensors are ONNX's messages. generator/case_file.py describes the file.
+struct Case {
+  struct Output {
+    double relative = 0;
+    double absolute = 0;
+    std::string tensor;
+  };
 
-fs::path DataRoot() {
-  std::string path;
-  std::getline(std::ifstream("../sluice_python/onnx_test_data_path.txt"), path);
-  return path;
+  std::string name;
+  std::string model;
+  std::vector<std::string> inputs;
+  std::vector<Output> outputs;
+};
+
+std::string ReadMessage(std::istream& file) {
+  size_t size = 0;
+  (file >> size).ignore();
+  std::string bytes(size, '\0');
+  Require(file.read(bytes.data(), static_cast<std::streamsize>(size)).good(),
+          "a case is cut short");
+  return bytes;
+}
+
+std::vector<Case> ReadSuite(std::string_view suite) {
+  std::ifstream file = OpenGenerated(absl::StrCat(suite, ".cases"));
+  std::vector<Case> cases;
+  std::string name;
+  for (size_t inputs = 0, outputs = 0; file >> name >> inputs >> outputs;) {
+    Case& test = cases.emplace_back(Case{.name = name, .model = ReadMessage(file)});
+    test.inputs.resize(inputs);
+    for (std::string& input : test.inputs) input = ReadMessage(file);
+    test.outputs.resize(outputs);
+    for (Case::Output& output : test.outputs) {
+      file >> output.relative >> output.absolute;
+      output.tensor = ReadMessage(file);
+    }
+  }
+  return cases;
 }
 
 std::vector<std::string> UnsupportedPatterns(std::string_view suite) {
@@ -37,84 +76,210 @@ std::vector<std::string> UnsupportedPatterns(std::string_view suite) {
   return patterns;
 }
 
-// Returns the first wrong value, if any. Throws Error.
-std::string RunCase(const fs::path& folder, int& onednn_steps) {
-  const Session session = OrThrow(Session::Load(folder / "model.onnx", Forced()));
-  const RunOptions counting = {.observer = [&](const NodeEvent& event) {
-    onednn_steps += event.node.backend == "onednn" ? 1 : 0;
-  }};
-  for (const fs::path& data : fs::directory_iterator(folder)) {
-    if (!fs::is_directory(data)) continue;
-    Feeds feeds;
-    for (const TensorSpec& input : session.inputs()) {
-      feeds.emplace(input.name,
-                    OrThrow(LoadTensor(data / absl::StrCat("input_", feeds.size(), ".pb"))));
-    }
-    const std::vector<Tensor> outputs = OrThrow(session.Run(feeds, counting));
-    for (size_t i = 0; i < outputs.size(); ++i) {
-      const Tensor expected = OrThrow(LoadTensor(data / absl::StrCat("output_", i, ".pb")));
-      const std::string difference = Difference(
-          expected, outputs[i],
-          expected.dtype() == DType::kBFloat16 ? kRelativeBFloat16 : kRelative, kAbsolute);
-      if (!difference.empty()) return absl::StrCat("output ", i, ": ", difference);
+std::vector<Tensor> Outputs(const Case& test, const RunOptions& options = {}) {
+  const Session session = OrThrow(Session::LoadFromMemory(test.model, Forced()));
+  Feeds feeds;
+  for (const TensorSpec& input : session.inputs())
+    feeds.emplace(input.name, ParseOnnxTensor(test.inputs.at(feeds.size())));
+  return OrThrow(session.Run(feeds, options));
+}
+
+// Hides the declared types, and returns the first that inference does not bring back, if any.
+std::string WrongInferredType(const Case& test) {
+  Graph graph = ParseOnnxModel(test.model);
+  const std::vector<TensorSpec> declared = graph.output_specs;
+  for (TensorSpec& output : graph.output_specs) {
+    output.dtype = output.dtype == DType::kBool ? DType::kInt8 : DType::kBool;
+    output.has_dtype = false;
+  }
+  InferOutputTypes(graph, StandardOps());
+  for (size_t i = 0; i < declared.size(); ++i) {
+    const TensorSpec& inferred = graph.output_specs[i];
+    if (!inferred.has_dtype) return absl::StrCat("output ", i, ": no type is inferred");
+    if (inferred.dtype != declared[i].dtype) {
+      return absl::StrCat("output ", i, ": inferred ", inferred.dtype, ", declared ",
+                          declared[i].dtype);
     }
   }
   return "";
 }
 
+// Returns the first wrong value or type, if any. Throws Error.
+std::string RunCase(const Case& test, const RunOptions& options) {
+  const std::vector<Tensor> outputs = Outputs(test, options);
+  if (outputs.size() != test.outputs.size()) return "the number of outputs differs";
+  for (size_t i = 0; i < outputs.size(); ++i) {
+    const auto& [relative, absolute, tensor] = test.outputs[i];
+    const std::string difference =
+        Difference(ParseOnnxTensor(tensor), outputs[i], relative, absolute);
+    if (!difference.empty()) return absl::StrCat("output ", i, ": ", difference);
+  }
+  return WrongInferredType(test);
+}
+
 // Returns how many passed.
-int RunSuite(std::string_view suite) {
-  ForceParallelLoops(2);
+int RunCases(const std::vector<Case>& cases, const std::vector<std::string>& unsupported = {}) {
   std::map<std::string, int> excuses;
-  for (const std::string& pattern : UnsupportedPatterns(suite)) excuses[pattern] = 0;
+  for (const std::string& pattern : unsupported) excuses[pattern] = 0;
   int passed = 0;
   int onednn_steps = 0;
-  for (const fs::path& folder : fs::directory_iterator(DataRoot() / suite)) {
-    const std::string name = folder.filename();
-    // These expect the very numbers that NumPy once drew, which the standard does not specify.
-    if (name.starts_with("test_bernoulli") && name.ends_with("_expanded")) continue;
-    const absl::StatusOr<std::string> wrong =
-        Catching([&] { return RunCase(folder, onednn_steps); });
+  const RunOptions counting = {.observer = [&](const NodeEvent& event) {
+    onednn_steps += event.node.backend == "onednn" ? 1 : 0;
+  }};
+  for (const Case& test : cases) {
+    const absl::StatusOr<std::string> wrong = Catching([&] { return RunCase(test, counting); });
     const auto excuse = std::ranges::find_if(excuses, [&](const auto& entry) {
-      return fnmatch(entry.first.c_str(), name.c_str(), 0) == 0;
+      return fnmatch(entry.first.c_str(), test.name.c_str(), 0) == 0;
     });
     if (absl::IsUnimplemented(wrong.status()) && excuse != excuses.end()) {
       ++excuse->second;
     } else if (wrong.ok() && wrong->empty()) {
       ++passed;
     } else {
-      ADD_FAILURE() << name << ": " << (wrong.ok() ? *wrong : wrong.status().message());
+      ADD_FAILURE() << test.name << ": " << (wrong.ok() ? *wrong : wrong.status().message());
     }
   }
   for (const auto& [pattern, uses] : excuses)
     EXPECT_GT(uses, 0) << pattern << " is no longer unsupported";
   EXPECT_EQ(onednn_steps > 0, OneDnnIsOn());
-  std::cout << passed << " passed in " << suite << '\n';
+  std::cout << passed << " passed\n";
   return passed;
 }
 
-TEST(Backend, Node) { EXPECT_GE(RunSuite("node"), 1450); }
-TEST(Backend, PyTorchConverted) { EXPECT_EQ(RunSuite("pytorch-converted"), 82); }
-TEST(Backend, PyTorchOperator) { EXPECT_EQ(RunSuite("pytorch-operator"), 35); }
+int RunSuite(std::string_view suite) {
+  return RunCases(ReadSuite(suite), UnsupportedPatterns(suite));
+}
 
-TEST(Backend, LightModels) {
+class Conformance : public testing::Test {
+ protected:
+  void SetUp() override { ForceParallelLoops(2); }
+};
+
+TEST_F(Conformance, Node) { EXPECT_GE(RunSuite("node"), 1897); }
+TEST_F(Conformance, PyTorchConverted) { EXPECT_EQ(RunSuite("pytorch-converted"), 82); }
+TEST_F(Conformance, PyTorchOperator) { EXPECT_EQ(RunSuite("pytorch-operator"), 35); }
+TEST_F(Conformance, FunctionOpsInFloat16AndFloat64) { EXPECT_GE(RunSuite("precisions"), 809); }
+
+TEST_F(Conformance, LightModels) {
   OrThrow(ConfigureThreads({}));
-  int models = 0;
-  for (const fs::path& path : fs::directory_iterator(DataRoot() / "light")) {
-    if (path.extension() != ".onnx") continue;
-    const Session session = OrThrow(Session::Load(path, Forced()));
-    const Tensor image = NewTensor(DType::kFloat32, {1, 3, 224, 224});
-    for (int64_t i = 0; i < image.size(); ++i)
-      image.data<float>()[i] = static_cast<float>(i) / static_cast<float>(image.size());
-    const Tensor expected =
-        OrThrow(LoadTensor(path.parent_path() / (path.stem().string() + "_output_0.pb")));
-    EXPECT_EQ(Difference(expected, OrThrow(session.Run({{session.inputs()[0].name, image}}))[0],
-                         kRelative, kAbsolute),
-              "")
-        << path.stem();
-    ++models;
+  EXPECT_EQ(RunSuite("light"), 9);
+}
+
+// A sweep's cases are named like "Conv_2_h_empty".
+std::string OpOf(const Case& test) { return test.name.substr(0, test.name.find('_')); }
+
+TEST_F(Conformance, EmptyAndUnitAxes) {
+  std::vector<Case> cases = ReadSuite("shapes");
+  std::erase_if(cases, [](const Case& test) {
+    return test.outputs.empty() || StandardOps().Find(OpOf(test)) == nullptr;
+  });
+  RunCases(cases);
+}
+
+TEST_F(Conformance, NodesWithNoMeaningRunOrFailCleanly) {
+  for (const Case& test : ReadSuite("shapes")) {
+    if (!test.outputs.empty() || StandardOps().Find(OpOf(test)) == nullptr) continue;
+    const absl::Status status = Catching([&] { Outputs(test); });
+    EXPECT_TRUE(status.ok() || absl::IsInvalidArgument(status)) << test.name << ": " << status;
   }
-  EXPECT_EQ(models, 9);
+}
+
+TEST_F(Conformance, EveryOpIsSwept) {
+  std::set<std::string> with_empty_axis;
+  std::set<std::string> with_unit_axis;
+  for (const Case& test : ReadSuite("shapes")) {
+    if (test.name.ends_with("_empty")) with_empty_axis.insert(OpOf(test));
+    if (test.name.ends_with("_one") && !test.outputs.empty()) with_unit_axis.insert(OpOf(test));
+  }
+  for (const OpDefinition* op : StandardOps().All()) {
+    EXPECT_TRUE(with_empty_axis.contains(op->name()) && with_unit_axis.contains(op->name()))
+        << op->name() << " needs a row in generator/shape_table.py";
+  }
+}
+
+// These spell a definition as generator/schemas.py spells a schema.
+
+std::string SpellOperand(std::string_view name, const Traits& traits) {
+  return absl::StrCat(name, traits.is(kVariadic) ? " variadic" : "",
+                      traits.is(kOptional) ? " optional" : "");
+}
+
+struct SpellValue {
+  std::string operator()(int64_t value) const { return absl::StrCat(value); }
+  std::string operator()(float value) const { return absl::StrFormat("%.9g", value); }
+  std::string operator()(const std::string& value) const { return value; }
+  std::string operator()(const Tensor&) const { return "a tensor"; }
+  std::string operator()(const std::shared_ptr<const Graph>&) const { return "a graph"; }
+
+  template <class T>
+  std::string operator()(const std::vector<T>& values) const {
+    return absl::StrJoin(values, ",",
+                         [this](std::string* text, const T& value) { *text += (*this)(value); });
+  }
+};
+
+std::string SpellAttribute(const OpDefinition::AttributeSpec& attribute) {
+  constexpr auto kKinds = std::to_array<std::string_view>(
+      {"int", "float", "string", "ints", "floats", "strings", "tensor", "graph"});
+  return absl::StrCat(
+      attribute.name, " ", kKinds.at(static_cast<size_t>(attribute.kind)),
+      attribute.traits.is(kRequired) ? " required" : "",
+      attribute.fallback ? " = " + std::visit(SpellValue(), *attribute.fallback) : "");
+}
+
+std::vector<std::string> SpellPart(const OpDefinition& op, int opset, std::string_view part) {
+  std::vector<std::string> items;
+  if (part == "first_opset") {
+    items.push_back(absl::StrCat(op.first_opset()));
+  } else if (part == "inputs") {
+    for (const OpDefinition::InputSpec& input : op.inputs()) {
+      if (op.Covers(input.traits, opset)) items.push_back(SpellOperand(input.name, input.traits));
+    }
+  } else if (part == "outputs") {
+    for (const OpDefinition::OutputSpec& output : op.outputs())
+      items.push_back(SpellOperand(output.name, output.traits));
+    // One whose type changed is declared for each range of opsets.
+    items.erase(std::ranges::unique(items).begin(), items.end());
+  } else {
+    for (const OpDefinition::AttributeSpec& attribute : op.attributes()) {
+      if (op.Covers(attribute.traits, opset)) items.push_back(SpellAttribute(attribute));
+    }
+    std::ranges::sort(items);
+  }
+  return items;
+}
+
+bool Matches(std::vector<std::string> items, std::span<const std::string> allowed) {
+  if (items.size() < allowed.size()) items.resize(allowed.size());
+  return std::ranges::equal(items, allowed, [](const std::string& item, const std::string& any) {
+    const std::set<std::string> spellings = absl::StrSplit(any, '|');
+    return spellings.contains(item);
+  });
+}
+
+TEST(Definitions, MatchTheSchemas) {
+  std::map<std::string, int> newest_opsets;
+  std::map<std::string, std::vector<int>> opsets_by_mismatch;
+  std::ifstream file = OpenGenerated("schemas.txt");
+  for (std::string line; std::getline(file, line);) {
+    const std::vector<std::string> fields = absl::StrSplit(line, '\t');
+    const OpDefinition* op = StandardOps().Find(fields.at(0));
+    if (op == nullptr) continue;
+    const int opset = std::stoi(fields.at(1));
+    const std::string& part = fields.at(2);
+    const auto theirs = std::span(fields).subspan(3);
+    const std::vector<std::string> ours = SpellPart(*op, opset, part);
+    newest_opsets[op->name()] = opset;
+    if (Matches(ours, theirs)) continue;
+    opsets_by_mismatch[absl::StrCat(op->name(), "'s ", part,
+                                    "\n  ours:   ", absl::StrJoin(ours, "; "),
+                                    "\n  ONNX's: ", absl::StrJoin(theirs, "; "))]
+        .push_back(opset);
+  }
+  for (const auto& [mismatch, opsets] : opsets_by_mismatch)
+    ADD_FAILURE() << mismatch << "\n  in opsets " << absl::StrJoin(opsets, ", ");
+  for (const OpDefinition* op : StandardOps().All())
+    EXPECT_EQ(newest_opsets[op->name()], kNewestOpset) << op->name() << " has no schema";
 }
 
 }  // namespace
