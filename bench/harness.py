@@ -21,12 +21,12 @@ Figures = dict[str, float]
 
 
 @cache
-def build(target: str, variant: str) -> Path:
+def build(target: str, variant: str, checkout: Path = ROOT) -> Path:
     """Returns a copy of the binary, since the next variant's build overwrites it."""
     command = ["tools/bazel", "build", "--noshow_progress", f"--config={variant}", target]
-    subprocess.run(command, cwd=ROOT, check=True)
-    built = ROOT / "bazel-bin" / target.removeprefix("//").replace(":", "/")
-    return Path(shutil.copy(built, Path(SCRATCH.name) / f"{built.name}.{variant}"))
+    subprocess.run(command, cwd=checkout, check=True)
+    built = checkout / "bazel-bin" / target.removeprefix("//").replace(":", "/")
+    return Path(shutil.copy(built, tempfile.mkdtemp(dir=SCRATCH.name)))
 
 
 def run_json(*command: object) -> Any:

@@ -20,7 +20,7 @@ Timing TimeAddition(const ThreadShare& threads, int64_t elements) {
   const Tensor y = Zeros(DType::kFloat32, {elements});
   const Tensor sum = Zeros(DType::kFloat32, {elements});
   const FormulaLoop add(FormulaOf("Add", {DType::kFloat32, DType::kFloat32}),
-                std::array{sum.layout(), x.layout(), y.layout()});
+                        std::array{sum.layout(), x.layout(), y.layout()});
   const auto call = [&](Team& team) {
     add.Run(std::array<const void*, 2>{x.data(), y.data()}, sum.data(), team);
     return absl::OkStatus();

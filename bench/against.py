@@ -1,0 +1,44 @@
+"""This checkout's time over another's, such as the last release's, on the models of latency.py.
+
+usage: bench/python bench/against.py OTHER_CHECKOUT [CASE...]
+"""
+
+import sys
+from contextlib import ExitStack
+from functools import partial
+from pathlib import Path
+
+import engines
+from harness import ROOT, Worker, build, interleave, publish
+from latency import CASES, OURS
+from models import model_path
+
+ROUNDS = 61
+
+
+def time_over_other(other: Path, case: str, variant: str, threads: int) -> float:
+    model, make_feeds = CASES[case]
+    first = {"inputs": engines.saved(make_feeds()), "ms": 100}
+    with ExitStack() as stack:
+        turns = {}
+        for name, checkout in {"ours": ROOT, "other": other}.items():
+            binary = build("//bench:model_worker", variant, checkout)
+            worker = stack.enter_context(Worker(binary, model_path(model), threads, "on"))
+            worker.ask(first)
+            worker.pin(threads)
+            turns[name] = partial(worker.ask, {"ms": 10})
+        figures = interleave(turns, ROUNDS)
+    return figures["ours"]["ms"] / figures["other"]["ms"]
+
+
+def main() -> None:
+    other = Path(sys.argv[1]).resolve()
+    columns = [(variant, threads) for variant in OURS for threads in [1, 2]]
+    rows: list[list[object]] = [["model", *(f"`{name}`, {count}" for name, count in columns)]]
+    for case in sys.argv[2:] or CASES:
+        rows.append([case, *(f"{time_over_other(other, case, *each):.2f}" for each in columns)])
+    publish("against", rows, to_docs=False)
+
+
+if __name__ == "__main__":
+    main()
