@@ -1,7 +1,7 @@
 #include "core/executor/executor.h"
 
 #include "core/elementwise/copy.h"
-#include "core/passes/folding.h"
+#include "core/passes/loading.h"
 #include "core/planner/lower.h"
 #include "core/planner/placement.h"
 #include "core/planner/specializer.h"
@@ -82,7 +82,7 @@ Executor::Executor(Graph graph, const Environment& environment, PlanCache& cache
   RemoveUnused(graph_);
   FoldConstants(graph_, environment, team);
   if (environment.fuse) FoldBatchNorm(graph_, environment, team);
-  if (!environment.runs_once) AdoptWeights();
+  if (!environment.runs_once) AdoptWeights(graph_, environment.weights);
   stages_ = FindStages(graph_, *environment.ops);
   fusers_ = std::vector<Fuser>(stages_.size());
 
@@ -102,22 +102,6 @@ Executor::Executor(Graph graph, const Environment& environment, PlanCache& cache
       subgraphs_[{&node, body->get()}] = std::make_unique<Executor>(
           WithCapturedConstants(**body, graph_, captured), environment, cache, team);
       captured = captured.subspan((*body)->captures);
-    }
-  }
-}
-
-void Executor::AdoptWeights() const {
-  WeightStore& weights = environment_.weights;
-  for (const Value& value : graph_.values) {
-    if (value.constant) weights.Adopt(*value.constant);
-  }
-  // Rules read attributes freely, and a function may hand one tensor to a Constant as well.
-  for (const Node& node : graph_.nodes) {
-    for (const auto& [name, attribute] : node.attributes) {
-      const auto* tensor = std::get_if<Tensor>(&attribute);
-      if (tensor == nullptr) continue;
-      weights.Adopt(*tensor);
-      weights.KeepReadable(*tensor);
     }
   }
 }
@@ -220,6 +204,7 @@ void Executor::Request::RunDynamic(const Node& node, const RunContext& context) 
                              .origin = &node,
                              .parameters = definition.behaviour().rule({definition, node, inputs})};
   CollectOffers(computation, environment);
+  std::erase_if(computation.offers, [](const Offer& offer) { return !offer.candidate->compute; });
   const std::vector<const Offer*> ranked = Rank(computation, environment, context.team);
   if (ranked.empty() || !ranked[0]->accepts()) Unsupported("no kernel takes this ", node.op);
 

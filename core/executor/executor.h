@@ -37,8 +37,6 @@ class Executor {
  private:
   class Subgraphs;
 
-  void AdoptWeights() const;
-
   Graph graph_;
   const Environment& environment_;
   PlanCache& cache_;

@@ -151,6 +151,8 @@ void OpDefinition::CheckOperands(const Node& node) const {
     Require(input.traits.is(kOptional) || (index < given.size() && given[index] != kAbsent),
             "the input ", input.name, " is missing");
     variadic = input.traits.is(kVariadic);
+    for (size_t each = index; variadic && each < given.size(); ++each)
+      Require(given[each] != kAbsent, "input ", each, " is missing");
     ++index;
   }
   Require(variadic || std::ranges::all_of(given.subspan(std::min(index, given.size())),

@@ -151,7 +151,7 @@ class OpDefinition {
   template <class F>
   OpDefinition& Rule(F rule) {
     behaviour_.kind = typeid(decltype(CallWithOperands(rule, std::declval<const TypedNode&>())));
-    behaviour_.rule = [rule](const TypedNode& node) {
+    behaviour_.rule = [rule = std::move(rule)](const TypedNode& node) {
       return Parameters::Of(CallWithOperands(rule, node));
     };
     return *this;
@@ -161,7 +161,7 @@ class OpDefinition {
   // no back end has a kernel.
   template <class F>
   OpDefinition& Expand(F expand) {
-    behaviour_.expand = WithOperands(expand);
+    behaviour_.expand = WithOperands(std::move(expand));
     return *this;
   }
 
@@ -169,7 +169,7 @@ class OpDefinition {
   // returns {}.
   template <class F>
   OpDefinition& Rewrite(F rewrite) {
-    behaviour_.rewrite = WithOperands(rewrite);
+    behaviour_.rewrite = WithOperands(std::move(rewrite));
     return *this;
   }
 
@@ -224,7 +224,9 @@ class OpDefinition {
 
   template <class F>
   static auto WithOperands(F function) {
-    return [function](const TypedNode& node) { return Results(CallWithOperands(function, node)); };
+    return [function = std::move(function)](const TypedNode& node) {
+      return Results(CallWithOperands(function, node));
+    };
   }
 
   const AttributeSpec* FindAttribute(std::string_view name, int opset) const;

@@ -61,7 +61,8 @@ class Operand {
   void RequireShape(const Shape& expected) const;
   void RequireBroadcastsTo(const Shape& target) const;
 
-  // The elements of a constant. An input that is declared kReadsValues always is one.
+  // The elements of a constant. An input that is declared kReadsValues always is one. Reading a
+  // weight so keeps its memory from ever being given back.
   const Tensor& values() const;
   Ints ints() const;
   int64_t integer() const;

@@ -3,6 +3,7 @@ load("@rules_cc//cc:defs.bzl", "cc_library")
 cc_library(
     name = "passes",
     srcs = [
+        "adopt_weights.cc",
         "fold_batch_norm.cc",
         "fold_constants.cc",
         "fuse_attention.cc",
@@ -20,9 +21,9 @@ cc_library(
         "regrouping.h",
     ],
     hdrs = [
-        "folding.h",
         "fuser.h",
         "infer_types.h",
+        "loading.h",
     ],
     implementation_deps = [
         "//core/ops/standard",

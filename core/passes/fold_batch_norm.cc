@@ -3,7 +3,7 @@
 
 #include "core/elementwise/copy.h"
 #include "core/elementwise/formula_loop.h"
-#include "core/passes/folding.h"
+#include "core/passes/loading.h"
 #include "core/tensor/storage.h"
 
 namespace sluice {

@@ -1,6 +1,6 @@
 #include <algorithm>
 
-#include "core/passes/folding.h"
+#include "core/passes/loading.h"
 #include "core/planner/specializer.h"
 
 namespace sluice {

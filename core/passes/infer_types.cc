@@ -7,7 +7,7 @@ namespace {
 
 using Types = std::vector<std::optional<DType>>;
 
-Types OutputsOfGraph(const Graph& graph, const Types& inputs, const OpRegistry& ops);
+Types OutputsOfGraph(Graph& graph, const Types& inputs, const OpRegistry& ops);
 
 // A Constant has one attribute, of any name.
 std::optional<DType> TypeOfConstant(const Node& node) {
@@ -19,13 +19,17 @@ std::optional<DType> TypeOfConstant(const Node& node) {
   return std::nullopt;
 }
 
-Types OutputsOfBody(const TypedNode& node, std::string_view attribute, Types arguments,
-                    const Types& inputs, const OpRegistry& ops) {
-  const Subgraph body = node.Body(attribute);
-  arguments.resize(body.graph->inputs.size() - body.graph->captures);
+// Bodies are shared, so the node gets a copy with the types filled in.
+Types OutputsOfBody(Node& node, std::string_view attribute, Types arguments, const Types& inputs,
+                    const OpRegistry& ops) {
+  const Subgraph body = TypedNode(*ops.Find(node.op), node).Body(attribute);
+  const auto copy = std::make_shared<Graph>(*body.graph);
+  arguments.resize(copy->inputs.size() - copy->captures);
   const auto captured = inputs.begin() + body.first_capture;
-  arguments.insert(arguments.end(), captured, captured + body.graph->captures);
-  return OutputsOfGraph(*body.graph, arguments, ops);
+  arguments.insert(arguments.end(), captured, captured + copy->captures);
+  std::ranges::find(node.attributes, attribute, &Attributes::value_type::first)->second =
+      std::shared_ptr<const Graph>(copy);
+  return OutputsOfGraph(*copy, arguments, ops);
 }
 
 Types WithoutFirst(Types types) {
@@ -33,19 +37,20 @@ Types WithoutFirst(Types types) {
   return types;
 }
 
-Types OutputsOfNode(const Node& node, const Types& inputs, const OpRegistry& ops) {
+Types OutputsOfNode(Node& node, const Types& inputs, const OpRegistry& ops) {
   const OpDefinition* definition = ops.Find(node.op);
   if (definition == nullptr) return {};
   if (node.op == "Constant") return {TypeOfConstant(node)};
-  const TypedNode typed(*definition, node);
-  if (node.op == "If") return OutputsOfBody(typed, "then_branch", {}, inputs, ops);
+  if (node.op == "If") {
+    OutputsOfBody(node, "else_branch", {}, inputs, ops);
+    return OutputsOfBody(node, "then_branch", {}, inputs, ops);
+  }
   if (node.op == "Scan")
-    return OutputsOfBody(typed, "body", node.opset < 9 ? WithoutFirst(inputs) : inputs, inputs,
-                         ops);
+    return OutputsOfBody(node, "body", node.opset < 9 ? WithoutFirst(inputs) : inputs, inputs, ops);
   if (node.op == "Loop") {
     Types arguments = WithoutFirst(WithoutFirst(inputs));
     arguments.insert(arguments.begin(), {DType::kInt64, DType::kBool});
-    return WithoutFirst(OutputsOfBody(typed, "body", arguments, inputs, ops));
+    return WithoutFirst(OutputsOfBody(node, "body", arguments, inputs, ops));
   }
   Types outputs;
   for (size_t i = 0; i < node.outputs.size(); ++i)
@@ -53,12 +58,12 @@ Types OutputsOfNode(const Node& node, const Types& inputs, const OpRegistry& ops
   return outputs;
 }
 
-Types OutputsOfGraph(const Graph& graph, const Types& inputs, const OpRegistry& ops) {
+Types OutputsOfGraph(Graph& graph, const Types& inputs, const OpRegistry& ops) {
   Types types;
   for (const Value& value : graph.values)
     types.push_back(value.constant ? std::optional(value.constant->dtype()) : std::nullopt);
   for (size_t i = 0; i < inputs.size(); ++i) types[graph.inputs[i]] = inputs[i];
-  for (const Node& node : graph.nodes) {
+  for (Node& node : graph.nodes) {
     Types operands;
     for (const ValueId input : node.inputs)
       operands.push_back(input == kAbsent ? std::nullopt : types[input]);
@@ -70,8 +75,11 @@ Types OutputsOfGraph(const Graph& graph, const Types& inputs, const OpRegistry& 
   Types outputs;
   for (size_t i = 0; i < graph.outputs.size(); ++i) {
     const std::optional<DType> inferred = types[graph.outputs[i]];
-    const TensorSpec& declared = graph.output_specs[i];
-    outputs.push_back(!inferred && declared.has_dtype ? declared.dtype : inferred);
+    TensorSpec& spec = graph.output_specs[i];
+    outputs.push_back(!inferred && spec.has_dtype ? spec.dtype : inferred);
+    if (spec.has_dtype || !inferred) continue;
+    spec.dtype = *inferred;
+    spec.has_dtype = true;
   }
   return outputs;
 }
@@ -79,16 +87,9 @@ Types OutputsOfGraph(const Graph& graph, const Types& inputs, const OpRegistry& 
 }  // namespace
 
 void InferOutputTypes(Graph& graph, const OpRegistry& ops) {
-  if (std::ranges::all_of(graph.output_specs, &TensorSpec::has_dtype)) return;
   Types inputs;
   for (const TensorSpec& spec : graph.input_specs) inputs.emplace_back(spec.dtype);
-  const Types outputs = OutputsOfGraph(graph, inputs, ops);
-  for (size_t i = 0; i < outputs.size(); ++i) {
-    TensorSpec& spec = graph.output_specs[i];
-    if (spec.has_dtype || !outputs[i]) continue;
-    spec.dtype = *outputs[i];
-    spec.has_dtype = true;
-  }
+  OutputsOfGraph(graph, inputs, ops);
 }
 
 }  // namespace sluice

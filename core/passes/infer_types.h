@@ -7,7 +7,8 @@
 
 namespace sluice {
 
-// Fills in each output's spec that lacks a type, unless the definitions cannot tell.
+// Fills in each output's spec that lacks a type, in subgraphs too, unless the definitions cannot
+// tell.
 void InferOutputTypes(Graph& graph, const OpRegistry& ops);
 
 }  // namespace sluice

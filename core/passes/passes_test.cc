@@ -4,9 +4,9 @@
 
 #include "core/ops/standard/groups.h"
 #include "core/ops/standard/standard.h"
-#include "core/passes/folding.h"
 #include "core/passes/fuser.h"
 #include "core/passes/infer_types.h"
+#include "core/passes/loading.h"
 #include "core/planner/specializer.h"
 #include "core/tensor/storage.h"
 #include "gmock/gmock.h"

@@ -45,11 +45,11 @@ void Regrouping::Group(const std::vector<Vertex>& members, Computation group) {
   if (AllEmpty(group.parameters.outputs())) return;
   const Vertex last = members.back();
   group.outputs = (*this)[last].outputs;
-  CollectOffers(group, environment_);
   for (const Vertex member : members) {
     group.parts.push_back(std::exchange(graph_.computations[member], {}));
     holders_[member] = last;
   }
+  CollectOffers(group, environment_);
   graph_.computations[last] = std::move(group);
 }
 

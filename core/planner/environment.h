@@ -25,7 +25,7 @@ struct Environment {
 
   // The first has a kernel for every op. It also folds constants and makes copies.
   std::vector<Contender> contenders;
-  std::set<std::string, std::less<>> kept_on_first;  // Op types and node names.
+  std::set<std::string, std::less<>> reserved_for_first;  // Op types and node names.
 
   std::optional<int> inter_op;
   bool shapes_vary = false;  // Then a plan may serve only a few runs.

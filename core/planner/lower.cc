@@ -23,7 +23,7 @@ struct Buffer {
   Buffer* host = nullptr;  // If it is part of another buffer, `block.offset` bytes in.
 };
 
-struct Location {
+struct BufferView {
   Buffer* buffer = nullptr;
   View view;
 };
@@ -37,7 +37,7 @@ class Lowering {
         team_(team),
         choices_(Choose(graph.computations, environment, team)),
         readers_(CountReaders(graph, choices_)),
-        locations_(graph.values.size()),
+        views_(graph.values.size()),
         first_output_(Plan::kFirstInput + static_cast<int>(inputs.size())) {
     for (int i = 0; i < std::ssize(inputs); ++i) {
       Bind(graph.inputs[i], {&buffers_.emplace_back(Plan::kFirstInput + i), {inputs[i]}});
@@ -70,12 +70,12 @@ class Lowering {
   }
 
  private:
-  void Bind(ValueId value, Location location) {
+  void Bind(ValueId value, BufferView location) {
     location.buffer->readers += readers_[value];
-    locations_[value] = std::move(location);
+    views_[value] = std::move(location);
   }
 
-  Location AddConstant(const Tensor& constant) {
+  BufferView AddConstant(const Tensor& constant) {
     const auto base =
         static_cast<int>(first_output_ + graph_.outputs.size() + plan_.constants.size());
     plan_.constants.push_back(constant);
@@ -83,8 +83,8 @@ class Lowering {
   }
 
   // A constant enters the plan only if some kernel reads it as it is.
-  const Location& Find(const TypedValue& value) {
-    if (value.constant && locations_[value.id].buffer == nullptr) {
+  const BufferView& Find(const TypedValue& value) {
+    if (value.constant && views_[value.id].buffer == nullptr) {
       const Tensor& constant = Operand(&value).values();
       if (constant.size() > 0 && !environment_.weights.Owns(constant)) {
         const auto [begin, end] = AddressRange(constant);
@@ -92,14 +92,14 @@ class Lowering {
       }
       Bind(value.id, AddConstant(constant));
     }
-    return locations_[value.id];
+    return views_[value.id];
   }
 
   // The value, converted or copied if it does not lie as a kernel wants.
-  Location Provide(const TypedValue& value, const Layout& wanted, const std::string& reader) {
+  BufferView Provide(const TypedValue& value, const Layout& wanted, const std::string& reader) {
     if (value.constant && value.type.dtype != wanted.dtype)
       return AddConstant(Converted(*value.constant, wanted));
-    const Location& found = Find(value);
+    const BufferView& found = Find(value);
     if (value.type.dtype == wanted.dtype && SameOffsets(found.view.layout, wanted)) return found;
     return Copy(found, wanted, reader);
   }
@@ -116,21 +116,21 @@ class Lowering {
     return TensorAccess::Make(dense, data.get(), data);
   }
 
-  KernelBuilder::Location Whereabouts(const TypedValue& value) const {
+  KernelBuilder::Location LocationOf(const TypedValue& value) const {
     if (value.constant) return {value.constant->layout()};
-    const auto& [buffer, view] = locations_[value.id];
+    const auto& [buffer, view] = views_[value.id];
     return {view.layout, buffer->base == Plan::kArena && buffer->readers == 1 &&
                              buffer->block.bytes == BytesOf(view.layout) && !side_by_side_};
   }
 
   void CountReadings(const Computation& computation, int change) {
     for (const Operand input : computation.inputs) {
-      Buffer* buffer = locations_[input.id()].buffer;
+      Buffer* buffer = views_[input.id()].buffer;
       (buffer != nullptr ? buffer->readers : readers_[input.id()]) += change;
     }
   }
 
-  Location Allocate(const Layout& dense) {
+  BufferView Allocate(const Layout& dense) {
     CheckAllocation(BytesOf(dense));
     return {&buffers_.emplace_back(Plan::kArena, Block{BytesOf(dense), now_, now_}), {dense}};
   }
@@ -146,7 +146,7 @@ class Lowering {
       AddView(computation, *view);
     } else {
       Made made = MakeKernel(computation, Rank(computation, environment_, team),
-                             std::bind_front(&Lowering::Whereabouts, this), environment_, team);
+                             std::bind_front(&Lowering::LocationOf, this), environment_, team);
       if (made.failure) return AddPartsInstead(computation, made, team);
       std::ranges::move(choice.losers, std::back_inserter(made.report.candidates));
       AddKernel(computation, std::move(made));
@@ -164,7 +164,7 @@ class Lowering {
   }
 
   void AddView(const Computation& computation, const Restride& op) {
-    Location source = Find(op.source.value());
+    BufferView source = Find(op.source.value());
     std::optional<View> view = op.view(source.view.layout);
     if (!view) {
       source =
@@ -178,13 +178,13 @@ class Lowering {
   void AddKernel(const Computation& computation, Made made) {
     const KernelBuilder::Needs& needs = made.needs;
     const std::string& name = computation.origin->name;
-    std::vector<Location> sources;
+    std::vector<BufferView> sources;
     for (const auto& [value, wanted] : needs.inputs)
       sources.push_back(Provide(*value, wanted.layout, name));
-    std::vector<Location> targets;
+    std::vector<BufferView> targets;
     for (const Layout& layout : needs.outputs) {
       if (targets.empty() && needs.overwrites) {
-        const Location& source = sources[needs.overwrites.index];
+        const BufferView& source = sources[needs.overwrites.index];
         targets.push_back({source.buffer, {layout, source.view.offset}});
       } else {
         targets.push_back(Allocate(layout));
@@ -207,8 +207,8 @@ class Lowering {
     }
   }
 
-  Location Copy(const Location& source, const Layout& dense, const std::string& reader) {
-    Location target = Allocate(dense);
+  BufferView Copy(const BufferView& source, const Layout& dense, const std::string& reader) {
+    BufferView target = Allocate(dense);
     const std::string& backend = environment_.contenders.front().backend->name();
     const bool converts = source.view.layout.dtype != dense.dtype;
     FormulaLoop loop(source.view.layout, dense);
@@ -227,27 +227,27 @@ class Lowering {
     return target;
   }
 
-  void AddStep(Kernel kernel, NodeReport report, std::span<const Location> sources,
-               std::span<const Location> targets, int64_t scratch_bytes) {
+  void AddStep(Kernel kernel, NodeReport report, std::span<const BufferView> sources,
+               std::span<const BufferView> targets, int64_t scratch_bytes) {
     Plan::Step& step =
         plan_.steps.emplace_back(std::move(kernel), operands_.size(), sources.size());
     step.report = std::move(report);
-    const auto use = [&](const Location& location) {
+    const auto use = [&](const BufferView& location) {
       const Layout& layout = location.view.layout;
       if (location.buffer != nullptr) location.buffer->block.dies = now_;
       operands_.emplace_back(location.buffer, location.view.offset * SizeOf(layout.dtype));
     };
     std::ranges::for_each(sources, use);
     std::ranges::for_each(targets, use);
-    use(scratch_bytes > 0 ? Allocate(Contiguous(DType::kUint8, {scratch_bytes})) : Location());
-    for (const Location& target : targets) step.outputs.push_back(target.view.layout);
+    use(scratch_bytes > 0 ? Allocate(Contiguous(DType::kUint8, {scratch_bytes})) : BufferView());
+    for (const BufferView& target : targets) step.outputs.push_back(target.view.layout);
     plan_.own_bytes += kBytesPerStep;
   }
 
   // An output that fills a buffer is computed straight into the tensor that the caller gets.
   void AddOutputs() {
     for (const ValueId value : graph_.outputs) {
-      Location location = Find(graph_.values[value]);
+      BufferView location = Find(graph_.values[value]);
       const Layout dense = Contiguous(location.view.layout.dtype, location.view.layout.shape);
       if (location.buffer->base != Plan::kArena || !IsContiguous(location.view.layout) ||
           location.buffer->block.bytes != BytesOf(dense)) {
@@ -283,7 +283,7 @@ class Lowering {
   std::vector<Choice> choices_;
   std::vector<int> readers_;
   std::deque<Buffer> buffers_;
-  std::vector<Location> locations_;
+  std::vector<BufferView> views_;
   std::vector<std::pair<const Buffer*, int64_t>> operands_;
   const int first_output_;
   int now_ = 0;

@@ -35,7 +35,7 @@ std::string Verdict(const Contender& contender, const Computation& computation,
   const CandidateReport* best = BestOf(contender, candidates);
   if (best == nullptr) return absl::StrCat("there is no ", title, " kernel for this op");
   for (const std::string_view name : {computation.shown_op(), {computation.origin->name}}) {
-    if (environment.kept_on_first.contains(name))
+    if (environment.reserved_for_first.contains(name))
       return absl::StrCat(title, " is barred from '", name, "' by option");
   }
   if (!best->cost) return absl::StrCat(title, " declines: ", best->declined);

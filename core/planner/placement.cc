@@ -21,6 +21,8 @@ struct Score {
   auto operator<=>(const Score&) const = default;
 };
 
+constexpr Score kImpossible = {1 << 20, 1e18};
+
 // An operand far larger than the result is only sampled, as Gather's is.
 Cost CostOfTouching(const Computation& computation) {
   int64_t written = 0;
@@ -53,6 +55,14 @@ Estimate Ask(const Candidate& candidate, const Computation& computation,
   return estimate;
 }
 
+// Its parts too, or splitting it would get round the bar.
+void ReserveFor(const Contender& only, Computation& computation) {
+  for (Offer& offer : computation.offers) {
+    if (offer.contender != &only) offer.estimate = Decline("it is barred by option");
+  }
+  for (Computation& part : computation.parts) ReserveFor(only, part);
+}
+
 int CountLeaves(const Computation& computation) {
   int leaves = computation.parts.empty() ? 1 : 0;
   for (const Computation& part : computation.parts) leaves += CountLeaves(part);
@@ -82,7 +92,7 @@ class Chooser {
   // Appends the steps that compute it best, and returns their score.
   Score Add(const Computation& computation, std::vector<Choice>& chosen) const {
     const Offer* best = nullptr;
-    Score whole;
+    Score whole = computation.needs_no_kernel() ? Score() : kImpossible;
     for (const Offer& offer : computation.offers) {
       if (!offer.accepts()) continue;
       const Score score = ScoreOf(offer, computation);
@@ -120,16 +130,16 @@ class Chooser {
 }  // namespace
 
 void CollectOffers(Computation& computation, const Environment& environment) {
-  const bool kept = environment.kept_on_first.contains(computation.shown_op()) ||
-                    environment.kept_on_first.contains(computation.origin->name);
   for (const Contender& contender : environment.contenders) {
-    const bool barred = kept && &contender != &environment.contenders.front();
     for (const Candidate* candidate :
          contender.backend->CandidatesFor(computation.parameters.kind(), computation.op)) {
       computation.offers.push_back(
-          {&contender, candidate,
-           barred ? Decline("it is barred by option") : Ask(*candidate, computation, environment)});
+          {&contender, candidate, Ask(*candidate, computation, environment)});
     }
+  }
+  if (environment.reserved_for_first.contains(computation.shown_op()) ||
+      environment.reserved_for_first.contains(computation.origin->name)) {
+    ReserveFor(environment.contenders.front(), computation);
   }
 }
 

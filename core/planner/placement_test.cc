@@ -91,9 +91,11 @@ TEST_F(PlacementTest, ASingleRunRepaysNoPreparation) {
 TEST_F(PlacementTest, ABarByOpOrByNodeOutranksAPreference) {
   environment_.contenders[1].preferred = true;
   EXPECT_THAT(Steps(Priced("a", {1, 100})), ElementsAre("a on second"));
+  const std::vector parts = {Priced("a", {100, 1}), Priced("b", {100, 1})};
   for (const std::string& name : {node_.op, node_.name}) {
-    environment_.kept_on_first = {name};
+    environment_.reserved_for_first = {name};
     EXPECT_THAT(Steps(Priced("a", {100, 1})), ElementsAre("a on first"));
+    EXPECT_THAT(Steps(Priced("group", {100, 1}, parts)), ElementsAre("group on first"));
   }
 }
 
@@ -105,6 +107,9 @@ TEST_F(PlacementTest, AGroupCompetesWithTheBestForEachOfItsParts) {
   EXPECT_THAT(Steps(group(5000)), ElementsAre("group on first"));
   EXPECT_THAT(Steps(group(5100)), ElementsAre("a on second", "b on first"));
   EXPECT_THAT(Steps(group(kDeclines)), ElementsAre("a on second", "b on first"));
+
+  EXPECT_THAT(Steps(Priced("group", {5000, 5000}, {Priced("a", {kDeclines, kDeclines})})),
+              ElementsAre("group on first"));
 
   const std::array groups = {group(4000), group(7000)};
   const std::vector<Choice> choices = Choose(groups, environment_, team_);

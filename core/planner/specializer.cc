@@ -86,6 +86,7 @@ Operands Specializer::Emit(std::string_view op, const Operands& inputs, Attribut
 
 Operand Specializer::Derive(std::string_view name, const Operands& sources,
                             absl::FunctionRef<Operand()> compute) {
+  if (deriving_) return compute();
   WeightStore& store = environment_.weights;
   std::vector<Tensor> weights;
   for (const Operand source : sources) {
@@ -93,7 +94,11 @@ Operand Specializer::Derive(std::string_view name, const Operands& sources,
     weights.push_back(*source.value().constant);
   }
   std::optional<Tensor> derived = store.FindDerived(name, weights);
-  if (!derived) derived = store.AddDerived(name, weights, compute().value().constant.value());
+  if (!derived) {
+    deriving_ = true;
+    derived = store.AddDerived(name, weights, compute().value().constant.value());
+    deriving_ = false;
+  }
   return AddConstant(*std::move(derived), /*fixed=*/true);
 }
 

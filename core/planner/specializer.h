@@ -51,6 +51,7 @@ class Specializer final : public GraphWriter {
   TypedGraph graph_;
   std::unordered_map<ValueId, Operand> bound_;
   const Node* origin_ = nullptr;
+  bool deriving_ = false;  // What is derived on the way to something else is not kept.
 };
 
 }  // namespace sluice

@@ -4,6 +4,7 @@
 
 #include "core/ops/standard/standard.h"
 #include "core/passes/infer_types.h"
+#include "core/passes/loading.h"
 #include "core/planner/placement.h"
 #include "core/threading/call_in_progress.h"
 #include "core/threading/settings.h"
@@ -30,7 +31,7 @@ void ForEachGraph(const Graph& graph, absl::FunctionRef<void(const Graph&)> visi
 
 // A misspelt name would otherwise bar nothing, in silence.
 void CheckStockOnly(const Graph& model, const Environment& environment) {
-  std::set<std::string, std::less<>> unknown = environment.kept_on_first;
+  std::set<std::string, std::less<>> unknown = environment.reserved_for_first;
   std::erase_if(unknown, [&](const std::string& name) { return environment.ops->Find(name); });
   ForEachGraph(model, [&](const Graph& graph) {
     for (const Node& node : graph.nodes) unknown.erase(node.name);
@@ -75,7 +76,7 @@ Model::Model(absl::FunctionRef<Graph()> read, const SessionOptions& options,
   Require(options.cache_bytes >= 0, "cache_bytes is ", options.cache_bytes, ": expected 0 or more");
   environment_.ops = &assembly_.ops();
   environment_.contenders = assembly_.contenders();
-  environment_.kept_on_first = {options.stock_only.begin(), options.stock_only.end()};
+  environment_.reserved_for_first = {options.stock_only.begin(), options.stock_only.end()};
   environment_.inter_op = options.inter_op;
   environment_.runs_once = setup.runs_once;
   environment_.fuse = setup.fuse;
@@ -87,7 +88,11 @@ Model::Model(absl::FunctionRef<Graph()> read, const SessionOptions& options,
     CheckStockOnly(graph, environment_);
     InferOutputTypes(graph, *environment_.ops);
     signature_ = Signature(graph);
-    if (!signature_.optional().empty()) unfolded_ = graph;
+    if (!signature_.optional().empty()) {
+      unfolded_ = graph;
+      // Now, or one run might give a weight's memory back while another folds it.
+      ForEachGraph(unfolded_, [&](const Graph& each) { AdoptWeights(each, environment_.weights); });
+    }
     executor_ = MakeExecutor(std::move(graph), {}, team);
   });
   const std::optional<std::vector<Tensor>> fixed = signature_.FixedInputs();

@@ -33,33 +33,34 @@ void WeightStore::Adopt(const Tensor& weight) {
 void WeightStore::AdoptLocked(const Tensor& weight) {
   if (OwnerOf(weight) == nullptr || weight.size() == 0) return;
   const auto [begin, end] = AddressRange(weight);
-  Block& block =
-      blocks_.try_emplace(OwnerOf(weight), TensorAccess::Owner(weight), begin, end).first->second;
-  block.begin = std::min(block.begin, begin);
-  block.end = std::max(block.end, end);
+  Allocation& memory =
+      allocations_.try_emplace(OwnerOf(weight), TensorAccess::Owner(weight), begin, end)
+          .first->second;
+  memory.begin = std::min(memory.begin, begin);
+  memory.end = std::max(memory.end, end);
 }
 
 bool WeightStore::Owns(const Tensor& constant) const {
   const std::scoped_lock lock(mutex_);
-  return blocks_.contains(OwnerOf(constant));
+  return allocations_.contains(OwnerOf(constant));
 }
 
 void WeightStore::KeepReadable(const Tensor& constant) {
   const std::scoped_lock lock(mutex_);
-  const auto found = blocks_.find(OwnerOf(constant));
-  if (found == blocks_.end()) return;
-  Block& block = found->second;
+  const auto found = allocations_.find(OwnerOf(constant));
+  if (found == allocations_.end()) return;
+  Allocation& memory = found->second;
   SerialTeam alone;
-  block.Restore(alone);
-  block.stand_in.reset();
-  block.stays_readable = true;
+  memory.Restore(alone);
+  memory.stand_in.reset();
+  memory.stays_readable = true;
 }
 
 std::shared_ptr<const std::byte> WeightStore::Packed(const Tensor& constant, const Packing& packing,
                                                      Team& team) {
   std::unique_lock lock(mutex_);
-  const auto block = blocks_.find(OwnerOf(constant));
-  if (block == blocks_.end()) {
+  const auto memory = allocations_.find(OwnerOf(constant));
+  if (memory == allocations_.end()) {
     lock.unlock();
     std::shared_ptr<std::byte> packed = AllocateBytes(packing.bytes);
     packing.pack(constant, packed.get(), team);
@@ -71,38 +72,39 @@ std::shared_ptr<const std::byte> WeightStore::Packed(const Tensor& constant, con
   }
   FormEntry& entry = forms_[KeyOf(packing.format, {&constant, 1})];
   std::shared_ptr<const Form> form = entry.form.lock();
-  if (!form) entry.form = form = MakeForm(block->second, constant, packing, team);
-  if (block->second.IsCoveredBy(constant)) entry.kept = form;
+  if (!form) entry.form = form = MakeForm(memory->second, constant, packing, team);
+  if (memory->second.IsCoveredBy(constant)) entry.kept = form;
   return {form, form->packed.get()};
 }
 
-std::shared_ptr<const WeightStore::Form> WeightStore::MakeForm(Block& block, const Tensor& weight,
+std::shared_ptr<const WeightStore::Form> WeightStore::MakeForm(Allocation& memory,
+                                                               const Tensor& weight,
                                                                const Packing& packing, Team& team) {
   const int64_t bytes = BytesOf(weight.layout());
   const bool large = bytes >= kLeastPagedBytes;
   const auto form = std::make_shared<const Form>(
       weight, large ? heap_.Allocate(packing.bytes) : AllocateBytes(packing.bytes), packing.bytes,
       packing.unpack);
-  block.Restore(team);
+  memory.Restore(team);
   packing.pack(weight, form->packed.get(), team);
   ++forms_made_;
 
-  if (large && form->unpack && !block.stays_readable && block.IsCoveredBy(weight))
-    block.stand_in = form;
-  if (block.stand_in) {
-    const Tensor& covered = block.stand_in->weight;
+  if (large && form->unpack && !memory.stays_readable && memory.IsCoveredBy(weight))
+    memory.stand_in = form;
+  if (memory.stand_in) {
+    const Tensor& covered = memory.stand_in->weight;
     ReleasePages(covered.data(), BytesOf(covered.layout()));
   }
   return form;
 }
 
-bool WeightStore::Block::IsCoveredBy(const Tensor& weight) const {
+bool WeightStore::Allocation::IsCoveredBy(const Tensor& weight) const {
   const Layout& layout = weight.layout();
   return AddressRange(weight) == std::pair(begin, end) &&
          SameOffsets(layout, Ordered(layout.dtype, layout.shape, AxisOrder(layout)));
 }
 
-void WeightStore::Block::Restore(Team& team) const {
+void WeightStore::Allocation::Restore(Team& team) const {
   if (stand_in) stand_in->unpack(stand_in->packed.get(), stand_in->weight, team);
 }
 

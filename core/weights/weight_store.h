@@ -61,8 +61,8 @@ class WeightStore {
     std::shared_ptr<const Form> kept;  // Until the next Trim().
   };
 
-  // One allocation, of which several weights may be views.
-  struct Block {
+  // Several weights may be views of one.
+  struct Allocation {
     std::shared_ptr<void> owner;
     uintptr_t begin = 0;
     uintptr_t end = 0;
@@ -74,12 +74,12 @@ class WeightStore {
   };
 
   void AdoptLocked(const Tensor& weight);
-  std::shared_ptr<const Form> MakeForm(Block& block, const Tensor& weight, const Packing& packing,
-                                       Team& team);
+  std::shared_ptr<const Form> MakeForm(Allocation& memory, const Tensor& weight,
+                                       const Packing& packing, Team& team);
 
   mutable std::mutex mutex_;
   HugePageHeap heap_;
-  std::map<const void*, Block> blocks_;  // By owner.
+  std::map<const void*, Allocation> allocations_;  // By owner.
   std::map<std::string, FormEntry> forms_;
   std::map<std::string, Tensor> derived_;
   size_t sweep_at_ = 0;

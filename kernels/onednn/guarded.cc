@@ -154,7 +154,7 @@ dnnl::algorithm ActivationOf(const Elementwise& op) {
 Estimate EstimateActivation(const Elementwise& op) {
   if (op.formula.sole_function() == "Gelu")
     return Decline("its erf is less accurate than the standard's tests ask");
-  if (ActivationOf(op) == dnnl::algorithm::undef) return Decline(kFloat32Only);
+  if (op.inputs[0].dtype() != DType::kFloat32) return Decline(kFloat32Only);
   const Cost element = {.cycles = op.formula.cycles(), .bytes = 8};
   return EstimateGuarded(op.inputs[0], element * static_cast<double>(op.inputs[0].size()));
 }

@@ -161,6 +161,60 @@ TEST_F(ReportedCases, AffineGridKeepsABatchOfOne) {
   EXPECT_EQ(Check(g, Floats({1, 2, 2, 2}, {-0.5, -0.5, 0.5, -0.5, -0.5, 0.5, 0.5, 0.5})), "");
 }
 
+TEST_F(ReportedCases, ResizeOfOpset10RoundsUpAsItShrinks) {
+  const Tensor x = Floats({10}, {0, 1, 2, 3, 4, 5, 6, 7, 8, 9});
+  EXPECT_EQ(Check(OneOp(10, "Resize", {x, Floats({1}, {0.6})}), Floats({6}, {0, 2, 4, 5, 7, 9})),
+            "");
+}
+
+TEST_F(ReportedCases, ASumOfHalvesOverflowsOnlyIfItsResultDoes) {
+  const auto half = [](float value) { return Typed(DType::kFloat16, {1}, {value}); };
+  EXPECT_EQ(Check(OneOp(13, "Sum", {half(6e4), half(6e4), half(-6e4)}), half(6e4)), "");
+}
+
+TEST_F(ReportedCases, AGemmOfHalvesAddsItsBiasBeforeItRounds) {
+  const Tensor a = Typed(DType::kFloat16, {1, 2}, {200, 200});
+  for (const bool constant : {false, true}) {
+    TestGraph g;
+    g.Output(g.Op("Gemm",
+                  {constant ? g.Constant(a) : g.Input(a), g.Constant(a),
+                   g.Constant(Typed(DType::kFloat16, {1}, {-4e4}))},
+                  {{"transB", 1}}));
+    EXPECT_EQ(Check(g, Typed(DType::kFloat16, {1, 1}, {4e4})), "");
+  }
+}
+
+TEST_F(ReportedCases, ALoopOfNoTripsDoesNotGuessATypeThatItsBodyOmits) {
+  GraphBuilder body;
+  for (const char* name : {"trip", "going"}) body.AddInput({name});
+  body.AddNode({.op = "Neg"}, {"trip"}, {"each"});
+  for (const char* name : {"going", "each"}) body.AddOutput({.name = name, .has_dtype = false});
+  const auto graph = std::make_shared<const Graph>(std::move(body).BuildSubgraph());
+  const TestGraph g = OneOp(21, "Loop", {Tensor::Scalar<int64_t>(0)}, {{"body", graph}});
+  EXPECT_EQ(Check(g, Typed(DType::kInt64, {0}, {})), "");
+}
+
+TEST_F(ReportedCases, ParametersThatContradictTheirNodeAreErrors) {
+  const auto error = [](const TestGraph& g) {
+    return std::string(Catching([&] { g.Run(); }).message());
+  };
+  const auto bytes = [](const Shape& shape) {
+    return AsContiguous(Filled(shape, 1), DType::kInt8);
+  };
+  const Tensor one = Filled({}, 1);
+  EXPECT_THAT(error(OneOp(21, "MatMulInteger", {bytes({1, 3}), bytes({3, 1}), bytes({2})})),
+              HasSubstr("zero point of shape [2] does not suit"));
+  EXPECT_THAT(
+      error(OneOp(21, "DequantizeLinear", {bytes({2, 4}), Filled({2, 3}, 1)}, {{"block_size", 4}})),
+      HasSubstr("x_scale"));
+  EXPECT_THAT(error(OneOp(21, "QuantizeLinear", {one, one, bytes({})}, {{"output_dtype", 2}})),
+              HasSubstr("output_dtype disagrees"));
+  EXPECT_THAT(error(OneOp(21, "Split", {Filled({6}, 1)}, {{"num_outputs", 3}})),
+              HasSubstr("num_outputs disagrees"));
+  EXPECT_THAT(error(OneOp(21, "Cast", {one}, {{"to", 0}})), HasSubstr("names no type"));
+  EXPECT_THAT(error(OneOp(21, "Mean", {one, std::nullopt})), HasSubstr("input 1 is missing"));
+}
+
 TEST_F(ReportedCases, AnEmptyAutoPadIsNotSet) {
   const Tensor x = Floats({1, 1, 3}, {1, 2, 3});
   const Tensor w = Filled({1, 1, 2}, 1);

@@ -76,7 +76,13 @@ Operand FoldLeft(std::string_view op, const Operands& inputs) {
 
 Results TakeInPairs(const TypedNode& node, const Operands& inputs) {
   if (inputs.size() == 2) return {};
-  return FoldLeft(node.op(), inputs);
+  // Partial sums might overflow in half precision.
+  Operands wide;
+  for (const Operand input : inputs) {
+    input.RequireTypeOf(inputs[0]);
+    wide.push_back(inputs.size() == 1 ? input : Cast(input, Widened(input.dtype())));
+  }
+  return Cast(FoldLeft(node.op(), wide), inputs[0].dtype());
 }
 
 Operand Mean(const TypedNode& /*node*/, const Operands& inputs) {
@@ -115,6 +121,7 @@ Results LookAtOneSign(const TypedNode& node, Operand x) {
 }
 
 Results SkipIdleCast(const TypedNode& node, Operand x) {
+  Require(node.Int("to") != 0, "the attribute 'to' is 0, which names no type");
   if (node.Type("to", x.dtype()) != x.dtype()) return {};
   return x;
 }

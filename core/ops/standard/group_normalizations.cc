@@ -21,7 +21,7 @@ Operand GroupNormalization(const TypedNode& node, Operand x, Operand scale, Oper
   const int64_t members = channels / groups;
   const int64_t factors = node.opset() < 21 ? 1 : members;  // Opset 18 has one for a whole group.
   const auto by_group = [&](Operand vector) {
-    vector.RequireShape({groups * factors});
+    if (vector.size() != groups * factors) vector.RequireShape({groups * factors});
     return Reshape(vector, {groups, factors, 1});
   };
 

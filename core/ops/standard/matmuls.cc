@@ -39,8 +39,10 @@ Operand Gemm(const TypedNode& node, Operand a, Operand b, Operand c) {
   };
   const Operand right = matrix(b, "transB");
 
-  // A kernel adds a bias before it rounds to half precision. Anything more needs float32.
-  const bool plain = alpha == 1 && (!c || (beta == 1 && c.shape() == Shape{right.shape()[1]}));
+  // A fused kernel adds a bias before it rounds to half precision. Anything else needs float32.
+  const bool folds = a.is_constant() && b.is_constant();
+  const bool plain =
+      alpha == 1 && (!c || (!folds && beta == 1 && c.shape() == Shape{right.shape()[1]}));
   const DType dtype = plain ? a.dtype() : Widened(a.dtype());
   Operand result = Scaled(MatMul(Cast(matrix(a, "transA"), dtype), Cast(right, dtype)), alpha);
   if (c && beta != 0) {

@@ -14,25 +14,31 @@ constexpr DTypeSet kBytes = {DType::kInt8, DType::kUint8};
 constexpr DTypeSet kQuantized = kBytes | DTypeSet{DType::kInt16, DType::kUint16};
 constexpr DTypeSet kSums = {DType::kInt32};
 
-// Shapes a scale or zero point, which is one value or one for each place along `axis`.
-Operand PerAxis(Operand parameter, int64_t axis, int64_t rank) {
+// Shapes a scale or zero point of `x`, which is one value or one for each place along `axis`.
+Operand PerAxis(Operand parameter, int64_t axis, Operand x) {
   if (parameter.size() == 1) return Reshape(parameter, {});
-  return parameter.rank() == 1 ? AlongAxis(parameter, NormalizeAxis(axis, rank), rank) : parameter;
+  const Operand shaped = parameter.rank() == 1
+                             ? AlongAxis(parameter, NormalizeAxis(axis, x.rank()), x.rank())
+                             : parameter;
+  Require(BroadcastShapes(shaped.shape(), x.shape()) == x.shape(),
+          "a scale or zero point of shape ", Dims{parameter.shape()},
+          " does not suit values of shape ", Dims{x.shape()});
+  return shaped;
 }
 
-// Shapes a scale or zero point by the node's attributes, which may ask for one for each block.
+// The same by the node's attributes, which may ask for one value for each block.
 Operand SpreadOver(const TypedNode& node, Operand x, Operand parameter, DType dtype) {
-  parameter = Cast(parameter, dtype);
-  if (const auto block = node.GetOr<int64_t>("block_size", 0); block > 0) {
-    const int64_t axis = node.Axis(x);
-    const Operand places = Reshape(Positions(x, axis), {x.shape()[axis]});
-    parameter = Apply("Gather", {parameter, places / node.Constant(Tensor::Scalar(block))},
-                      {{"axis", axis}});
-  } else {
-    parameter = PerAxis(parameter, node.GetOr<int64_t>("axis", 1), x.rank());
-  }
-  Broadcast(Contiguous(dtype, parameter.shape()), x.shape());  // It may not enlarge the result.
-  return parameter;
+  const auto block = node.GetOr<int64_t>("block_size", 0);
+  Require(block >= 0 && block <= kMaxElements, "block_size is ", block, ", which is out of range");
+  if (block == 0) return PerAxis(Cast(parameter, dtype), node.GetOr<int64_t>("axis", 1), x);
+  const int64_t axis = node.Axis(x);
+  Shape blocks = x.shape();
+  blocks[axis] = CeilDiv(blocks[axis], block);
+  parameter.RequireBroadcastsTo(blocks);
+  parameter.RequireRank(x.rank());
+  const Operand places = Reshape(Positions(x, axis), {x.shape()[axis]});
+  return Apply("Gather", {Cast(parameter, dtype), places / node.Constant(Tensor::Scalar(block))},
+               {{"axis", axis}});
 }
 
 // Rounds half to even, and saturates.
@@ -43,6 +49,8 @@ Operand ToQuantized(Operand steps, Operand zero_point, DType dtype) {
 
 Operand Quantize(const TypedNode& node, Operand x, Operand scale, Operand zero_point) {
   const DType dtype = zero_point ? zero_point.dtype() : node.Type("output_dtype", DType::kUint8);
+  Require(node.Type("output_dtype", dtype) == dtype,
+          "output_dtype disagrees with the zero point, which is ", dtype);
   if (!kQuantized.contains(dtype)) Unsupported("quantising to ", dtype);
   const DType precision =
       node.Type("precision", kFloats.contains(scale.dtype()) ? scale.dtype() : DType::kFloat32);
@@ -73,7 +81,7 @@ Results DynamicQuantize(const TypedNode& /*node*/, Operand x) {
 Operand Centred(Operand x, Operand zero_point, int64_t axis) {
   if (!zero_point) return Cast(x, DType::kInt32);
   return Derive(absl::StrCat("centred along ", axis), {x, zero_point}, [&] {
-    return Cast(x, DType::kInt32) - PerAxis(Cast(zero_point, DType::kInt32), axis, x.rank());
+    return Cast(x, DType::kInt32) - PerAxis(Cast(zero_point, DType::kInt32), axis, x);
   });
 }
 
@@ -82,9 +90,8 @@ Operand Requantize(Operand sums, Operand left_scale, Operand right_scale, int64_
                    const Quantization& result) {
   // Half precision would lose the product of two small scales.
   const auto wide = [](Operand scale) { return Cast(scale, Widened(scale.dtype())); };
-  const Operand scale = PerAxis(wide(left_scale), -2, sums.rank()) *
-                        PerAxis(wide(right_scale), axis, sums.rank()) /
-                        Reshape(wide(result.scale), {});
+  const Operand scale = PerAxis(wide(left_scale), -2, sums) *
+                        PerAxis(wide(right_scale), axis, sums) / Reshape(wide(result.scale), {});
   return ToQuantized(Cast(sums, DType::kFloat64) * Cast(scale, DType::kFloat64),
                      Reshape(result.zero_point, {}), result.zero_point.dtype());
 }

@@ -71,6 +71,7 @@ struct Method {
         rounding(static_cast<Rounding>(node.Choice(
             "nearest_mode", {"floor", "ceil", "round_prefer_floor", "round_prefer_ceil"}))),
         cubic_slope(node.GetOr("cubic_coeff_a", -0.75F)),
+        rounds_up_to_shrink(node.op() == "Resize" && node.opset() < 11),
         antialias(node.Flag("antialias")),
         excludes_outside(node.Flag("exclude_outside")) {}
 
@@ -99,9 +100,9 @@ struct Method {
     }
   }
 
-  double Round(double source) const {
+  double Round(const Axis& axis, double source) const {
     const double slack = Slack(source);
-    switch (rounding) {
+    switch (rounds_up_to_shrink && axis.scale < 1 ? kCeil : rounding) {
       case kPreferFloor:
         return std::ceil(source - 0.5 - slack);
       case kPreferCeil:
@@ -117,6 +118,7 @@ struct Method {
   Transform transform;
   Rounding rounding;
   double cubic_slope;
+  bool rounds_up_to_shrink;
   bool antialias;
   bool excludes_outside;
 };
@@ -174,14 +176,14 @@ Operand ResizeAxis(const TypedNode& node, Operand x, const Axis& axis, const Met
   bool moves = axis.output != axis.input;
   for (int64_t at = 0; at < axis.output; ++at) {
     sources[at] = method.Source(axis, at);
-    nearest[at] = OnAxis(method.Round(sources[at]), axis);
+    nearest[at] = OnAxis(method.Round(axis, sources[at]), axis);
     const double slack = Slack(sources[at]);
     outside[at] = sources[at] < -slack || sources[at] > static_cast<double>(axis.input - 1) + slack;
     moves = moves || std::abs(sources[at] - static_cast<double>(at)) > slack;
   }
   if (!moves) return x;
-  x = method.mode == kNearest ? Take(x, axis, nearest)
-                              : Interpolate(node, x, axis, method, sources);
+  x = method.mode == kNearest || axis.output == 0 ? Take(x, axis, nearest)
+                                                  : Interpolate(node, x, axis, method, sources);
   if (method.transform != kCrop) return x;
   return Where(AlongAxis(node.Constant(VectorOf(outside)), axis.index, x.rank()),
                Scalar(x, node.Float("extrapolation_value")), x);

@@ -143,6 +143,8 @@ Ints EvenSplit(const TypedNode& node, int64_t size) {
 Operands Split(const TypedNode& node, Operand x, Operand split) {
   const int64_t axis = node.Axis(x);
   const int64_t size = x.shape()[axis];
+  Require(node.GetOr<int64_t>("num_outputs", node.outputs()) == node.outputs(),
+          "num_outputs disagrees with its ", node.outputs(), " outputs");
   Ints sizes = node.IntsOf(split, "split");
   if (sizes.empty()) sizes = EvenSplit(node, size);
   Require(std::ssize(sizes) == node.outputs(), "it has ", node.outputs(), " outputs for the sizes ",

@@ -61,7 +61,7 @@ Tensors ResultsOfEmptyBatch(const ops::Scan& op, Tensors states) {
   for (const TensorSpec& stacked : std::span(op.body.graph->output_specs).last(op.stacks.size())) {
     Shape shape = DeclaredShape(stacked);
     shape.insert(shape.begin(), {0, op.steps});
-    states.push_back(NewTensor(stacked.dtype, std::move(shape)));
+    states.push_back(NewTensor(DeclaredType(stacked), std::move(shape)));
   }
   return states;
 }

@@ -14,6 +14,12 @@ Tensor SliceAt(const Tensor& tensor, int64_t axis, int64_t index) {
   return ViewOf(tensor, std::move(view));
 }
 
+DType DeclaredType(const TensorSpec& spec) {
+  Require(spec.has_dtype, "there are no iterations, and the type of the scan output '", spec.name,
+          "' is not declared");
+  return spec.dtype;
+}
+
 Shape DeclaredShape(const TensorSpec& spec) {
   Shape shape;
   if (!spec.shape) return shape;
@@ -25,7 +31,7 @@ Tensor Stack(std::span<const Tensor> steps, int64_t axis, const TensorSpec& decl
   Shape shape = steps.empty() ? DeclaredShape(declared) : steps[0].shape();
   axis = NormalizeAxis(axis, std::ssize(shape) + 1);
   shape.insert(shape.begin() + axis, std::ssize(steps));
-  Tensor stacked = NewTensor(steps.empty() ? declared.dtype : steps[0].dtype(), shape);
+  Tensor stacked = NewTensor(steps.empty() ? DeclaredType(declared) : steps[0].dtype(), shape);
   for (int64_t i = 0; i < std::ssize(steps); ++i) {
     Require(steps[i].shape() == steps[0].shape() && steps[i].dtype() == steps[0].dtype(),
             "the scan output '", declared.name,

@@ -15,6 +15,7 @@ Tensor SliceAt(const Tensor& tensor, int64_t axis, int64_t index);
 
 // With 0 for each size that is left open.
 Shape DeclaredShape(const TensorSpec& spec);
+DType DeclaredType(const TensorSpec& spec);
 
 // Joins tensors along a new axis. With none, what the body declares is all there is to go by.
 Tensor Stack(std::span<const Tensor> steps, int64_t axis, const TensorSpec& declared, Team& team);
