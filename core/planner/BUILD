@@ -17,6 +17,7 @@ cc_library(
         "lower.cc",
         "making.cc",
         "making.h",
+        "not_null.h",
         "placement.cc",
         "plan.cc",
         "schedule.cc",

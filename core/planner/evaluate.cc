@@ -5,6 +5,7 @@
 #include "core/elementwise/copy.h"
 #include "core/ops/restride.h"
 #include "core/planner/making.h"
+#include "core/planner/not_null.h"
 #include "core/tensor/storage.h"
 
 namespace sluice {
@@ -55,13 +56,13 @@ std::vector<Tensor> Evaluate(const Computation& computation, const Environment& 
   std::vector<const void*> sources;
   for (const auto& [value, location] : made.needs.inputs) {
     inputs.push_back(LaidOutAs(Operand(value).values(), location.layout, team));
-    sources.push_back(inputs.back().data());
+    sources.push_back(NotNull(inputs.back().data<std::byte>()));
   }
   std::vector<void*> targets;
   for (const Layout& layout : made.needs.outputs)
-    targets.push_back(outputs.emplace_back(NewTensor(layout)).data());
+    targets.push_back(NotNull(outputs.emplace_back(NewTensor(layout)).data<std::byte>()));
   const std::shared_ptr<std::byte> scratch = AllocateBytes(made.needs.scratch_bytes);
-  made.kernel({sources, targets, scratch.get(), team, /*exact=*/true});
+  made.kernel({sources, targets, NotNull(scratch.get()), team, /*exact=*/true});
 
   for (size_t i = 0; i < outputs.size(); ++i) {
     if (outputs[i].dtype() != types[i].dtype) outputs[i] = CopyAs(outputs[i], types[i].dtype, team);

@@ -1,8 +1,10 @@
 #include "core/planner/plan.h"
 
+#include <algorithm>
 #include <mutex>
 
 #include "core/error/error.h"
+#include "core/planner/not_null.h"
 #include "core/tensor/storage.h"
 
 namespace sluice {
@@ -86,6 +88,7 @@ std::vector<Tensor> Plan::Run(std::span<const Tensor* const> inputs,
     bases.push_back(results.emplace_back(NewTensor(layout)).data<std::byte>());
   }
   for (const Tensor& constant : constants) bases.push_back(constant.data<std::byte>());
+  std::ranges::transform(bases, bases.begin(), NotNull);
   workspace.operands.resize(operands.size());
   for (size_t i = 0; i < operands.size(); ++i) {
     workspace.operands[i] = bases[operands[i].base] + operands[i].offset;
