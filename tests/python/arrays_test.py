@@ -21,6 +21,10 @@ VIEWS = {
     "broadcast": np.broadcast_to(BASE[0], (512, 1024)),
 }
 
+needs_dlpack_1 = pytest.mark.skipif(
+    np.lib.NumpyVersion(np.__version__) < "2.1.0", reason="this NumPy exports no DLPack 1.0"
+)
+
 
 class OnlyDLPack:
     def __init__(self, array):
@@ -104,6 +108,7 @@ def test_an_output_must_be_writable():
         eager.neg([1], out=[0])
 
 
+@needs_dlpack_1
 @pytest.mark.parametrize(
     "export",
     [
@@ -122,6 +127,7 @@ def test_an_output_that_is_exported_as_a_copy_is_refused(export):
     assert eager.neg(out).tolist() == [-1, -1]
 
 
+@needs_dlpack_1
 @pytest.mark.parametrize(
     "export",
     [
