@@ -80,6 +80,7 @@ Executor::Executor(Graph graph, const Environment& environment, PlanCache& cache
     : graph_(std::move(graph)), environment_(environment), cache_(cache) {
   for (const ValueId input : graph_.inputs) graph_.values[input].constant.reset();
   RemoveUnused(graph_);
+  if (environment.fuse) KeepQuantized(graph_, environment, team);
   FoldConstants(graph_, environment, team);
   if (environment.fuse) FoldBatchNorm(graph_, environment, team);
   if (!environment.runs_once) AdoptWeights(graph_, environment.weights);

@@ -41,7 +41,7 @@ std::vector<bool> FindNeeded(const Graph& graph, const OpRegistry& ops) {
     from_shapes[value] = graph.values[value].constant.has_value();
   }
   for (const Node& node : graph.nodes) {
-    const bool follows = FollowsFrom(node, *ops.Find(node.op), from_shapes);
+    const bool follows = FollowsFrom(node, ops.DefinitionOf(node), from_shapes);
     for (const ValueId output : node.outputs) {
       if (output != kAbsent) from_shapes[output] = follows;
     }
@@ -49,7 +49,7 @@ std::vector<bool> FindNeeded(const Graph& graph, const OpRegistry& ops) {
 
   std::vector<bool> needed(graph.values.size());
   for (const Node& node : std::views::reverse(graph.nodes)) {
-    const OpDefinition& op = *ops.Find(node.op);
+    const OpDefinition& op = ops.DefinitionOf(node);
     for (const ValueId input : ValueInputs(node, op)) needed[input] = true;
     const bool is_arithmetic = std::ranges::any_of(node.outputs, [&](ValueId output) {
       return output != kAbsent && needed[output] && from_shapes[output];
@@ -82,7 +82,7 @@ std::vector<Stage> Cut(const Graph& graph, const OpRegistry& ops, const std::vec
   };
   for (size_t index = 0; index < nodes.size(); ++index) {
     const Node& node = nodes[index];
-    const OpDefinition& op = *ops.Find(node.op);
+    const OpDefinition& op = ops.DefinitionOf(node);
     if (op.behaviour().sized_by_data) {
       end_stage(index, false);
       end_stage(index + 1, true);

@@ -36,6 +36,9 @@ struct Node {
   std::vector<ValueId> inputs;  // Its own, then those that each of its subgraphs captures.
   std::vector<ValueId> outputs;
   int captures = 0;
+
+  // The private op that defines it, once a pass has given it other inputs. Reports still show `op`.
+  std::string recast_as;
 };
 
 struct Value {

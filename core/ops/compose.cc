@@ -11,6 +11,10 @@ Operand Apply(std::string_view op, const Operands& inputs, Attributes attributes
   return inputs.front().value().writer->Emit(op, inputs, std::move(attributes), 1)[0];
 }
 
+Operands ApplyForAll(std::string_view op, const Operands& inputs, int outputs) {
+  return inputs.front().value().writer->Emit(op, inputs, {}, outputs);
+}
+
 Operand Derive(std::string_view name, const Operands& sources,
                absl::FunctionRef<Operand()> compute) {
   return sources.front().value().writer->Derive(name, sources, compute);

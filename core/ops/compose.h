@@ -15,6 +15,7 @@ namespace sluice {
 
 // Emits an op of the newest opset. The first input is never left out.
 Operand Apply(std::string_view op, const Operands& inputs, Attributes attributes = {});
+Operands ApplyForAll(std::string_view op, const Operands& inputs, int outputs);
 
 // Returns compute(), which reads nothing but `sources` and depends on no other shape. Where those
 // are the model's weights it is called once, and every plan shares the result and its packed forms.

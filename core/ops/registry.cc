@@ -1,15 +1,34 @@
 #include "core/ops/registry.h"
 
 namespace sluice {
+namespace {
 
-OpDefinition& OpRegistry::Define(std::string_view name, int first_opset) {
-  return *(definitions_[std::string(name)] =
+OpDefinition& Add(auto& definitions, std::string_view name, int first_opset) {
+  return *(definitions[std::string(name)] =
                std::make_shared<OpDefinition>(std::string(name), first_opset));
 }
 
+const OpDefinition* FindIn(const auto& definitions, std::string_view name) {
+  const auto found = definitions.find(name);
+  return found == definitions.end() ? nullptr : found->second.get();
+}
+
+}  // namespace
+
+OpDefinition& OpRegistry::Define(std::string_view name, int first_opset) {
+  return Add(definitions_, name, first_opset);
+}
+
+OpDefinition& OpRegistry::DefinePrivate(std::string_view name) {
+  return Add(private_definitions_, name, 1);
+}
+
 const OpDefinition* OpRegistry::Find(std::string_view name) const {
-  const auto found = definitions_.find(name);
-  return found == definitions_.end() ? nullptr : found->second.get();
+  return FindIn(definitions_, name);
+}
+
+const OpDefinition* OpRegistry::FindPrivate(std::string_view name) const {
+  return FindIn(private_definitions_, name);
 }
 
 std::vector<const OpDefinition*> OpRegistry::All() const {

@@ -17,14 +17,24 @@ class OpRegistry {
   // Takes the place of any op of that name.
   OpDefinition& Define(std::string_view name, int first_opset = 1);
 
-  // Null if there is none.
-  const OpDefinition* Find(std::string_view name) const;
+  // For passes and expansions to emit. No model can name it.
+  OpDefinition& DefinePrivate(std::string_view name);
 
-  // In alphabetical order.
+  // These give null if there is none.
+  const OpDefinition* Find(std::string_view name) const;
+  const OpDefinition* FindPrivate(std::string_view name) const;
+
+  // Of a node that is known to have one.
+  const OpDefinition& DefinitionOf(const Node& node) const {
+    return *(node.recast_as.empty() ? Find(node.op) : FindPrivate(node.recast_as));
+  }
+
+  // The public ones, in alphabetical order.
   std::vector<const OpDefinition*> All() const;
 
  private:
   std::map<std::string, std::shared_ptr<OpDefinition>, std::less<>> definitions_;
+  std::map<std::string, std::shared_ptr<OpDefinition>, std::less<>> private_definitions_;
 };
 
 }  // namespace sluice

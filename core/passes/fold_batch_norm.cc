@@ -4,6 +4,7 @@
 #include "core/elementwise/copy.h"
 #include "core/elementwise/formula_loop.h"
 #include "core/passes/loading.h"
+#include "core/passes/wiring.h"
 #include "core/tensor/storage.h"
 
 namespace sluice {
@@ -60,34 +61,15 @@ Tensor Scaled(const Tensor& weights, const std::vector<float>& scale, Team& team
   return result;
 }
 
-ValueId AddConstant(Graph& graph, Tensor tensor) {
-  graph.values.push_back({.constant = std::move(tensor)});
-  return static_cast<ValueId>(graph.values.size()) - 1;
-}
-
 }  // namespace
 
 void FoldBatchNorm(Graph& graph, const Environment& environment, Team& team) {
-  std::vector<int> readers(graph.values.size());
-  std::vector<Node*> producers(graph.values.size());
-  for (const ValueId output : graph.outputs) ++readers[output];
-  for (Node& node : graph.nodes) {
-    for (const ValueId input : node.inputs) {
-      if (input != kAbsent) ++readers[input];
-    }
-    if (node.outputs.size() == 1 && node.outputs[0] != kAbsent) producers[node.outputs[0]] = &node;
-  }
-
+  const Wiring wiring(graph);
   for (Node& norm : graph.nodes) {
-    if (norm.op != "BatchNormalization" || norm.inputs.size() != 5 || norm.outputs.size() != 1 ||
-        norm.inputs[0] == kAbsent || readers[norm.inputs[0]] != 1) {
+    if (norm.op != "BatchNormalization" || norm.inputs.size() != 5 || norm.outputs.size() != 1)
       continue;
-    }
-    Node* conv = producers[norm.inputs[0]];
-    if (conv == nullptr || conv->op != "Conv" || conv->inputs.size() < 2 ||
-        conv->inputs.size() > 3) {
-      continue;
-    }
+    Node* conv = wiring.MadeBy(norm.inputs[0], "Conv");
+    if (conv == nullptr || wiring.SoleReader(norm.inputs[0]) == nullptr) continue;
     const ValueId old_weights = conv->inputs[1];
     const Tensor* weights = FloatConstant(graph, old_weights, environment.weights);
     if (weights == nullptr || weights->rank() == 0) continue;
@@ -100,10 +82,10 @@ void FoldBatchNorm(Graph& graph, const Environment& environment, Team& team) {
                              [](float weight) { return std::isfinite(weight); }))
       continue;
 
-    conv->inputs = {conv->inputs[0], AddConstant(graph, scaled),
-                    AddConstant(graph, VectorOf(affine->shift))};
+    conv->inputs = {conv->inputs[0], AddValue(graph, {.constant = scaled}),
+                    AddValue(graph, {.constant = VectorOf(affine->shift)})};
     conv->outputs = std::exchange(norm.outputs, {});
-    if (--readers[old_weights] == 0) graph.values[old_weights].constant.reset();
+    if (wiring.SoleReader(old_weights) != nullptr) graph.values[old_weights].constant.reset();
   }
   RemoveUnused(graph);
 }

@@ -23,11 +23,13 @@ bool TryToFold(Graph& graph, const Node& node, const Environment& environment, T
 
 }  // namespace
 
-void FoldConstants(Graph& graph, const Environment& environment, Team& team) {
+void FoldConstants(Graph& graph, const Environment& environment, Team& team,
+                   std::string_view spared_op) {
   const auto is_known = [&](ValueId value) {
     return value == kAbsent || graph.values[value].constant;
   };
   for (Node& node : graph.nodes) {
+    if (node.op == spared_op) continue;
     if (std::ranges::all_of(node.inputs, is_known) && TryToFold(graph, node, environment, team))
       node.outputs.clear();
   }

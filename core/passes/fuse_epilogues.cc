@@ -1,7 +1,7 @@
 #include <algorithm>
 
-#include "core/ops/standard/convolutions.h"
-#include "core/ops/standard/matmuls.h"
+#include "core/ops/standard/quantization.h"
+#include "core/passes/followers.h"
 #include "core/passes/patterns.h"
 
 namespace sluice {
@@ -22,38 +22,47 @@ bool TakeAddend(Epilogue& epilogue, Operand addend, const Shape& result, int64_t
   return addend.shape() == result;
 }
 
-std::optional<Clamp> ClampOf(const Computation& follower) {
-  if (follower.op == "Relu") return Clamp{.low = 0};
-  std::vector<float> bounds;
-  for (const Operand bound : std::span(follower.inputs).subspan(1)) {
-    if (!bound.is_constant() || bound.size() != 1) return std::nullopt;
-    bounds.push_back(static_cast<float>(bound.number()));
-  }
-  if (bounds.size() == 2 && bounds[0] <= bounds[1]) return Clamp{bounds[0], bounds[1]};
-  return std::nullopt;
-}
-
-bool Adds(const Outline& graph, Vertex vertex) {
-  return graph.Is(vertex, "Add") || graph.Is(vertex, "Sum");
-}
-
+// Each returns whether the product now does the follower's work too, and adds to its `inputs`.
 // `side` is the place among the follower's inputs where it reads the product.
+bool Take(Epilogue& epilogue, int64_t bias_axis, const Computation& follower, size_t side,
+          Operands& inputs) {
+  if (epilogue.clamp || follower.op == "QuantizeLinear") return false;
+  if (follower.op == "Relu" || follower.op == "Clip") {
+    epilogue.clamp = ClampOf(follower);
+    return epilogue.clamp.has_value();
+  }
+  inputs.push_back(follower.inputs[1 - side]);
+  return TakeAddend(epilogue, inputs.back(), follower.inputs[side].shape(), bias_axis);
+}
+
+bool Take(ops::Conv& conv, const Computation& follower, size_t side, Operands& inputs) {
+  return Take(conv.epilogue, 1, follower, side, inputs);
+}
+
+bool Take(ops::MatMul& matmul, const Computation& follower, size_t side, Operands& inputs) {
+  return matmul.b.rank() > 1 &&
+         Take(matmul.epilogue, std::ssize(matmul.outputs[0].shape) - 1, follower, side, inputs);
+}
+
 template <class Product>
-void Extend(Regrouping& graph, Product product, int64_t bias_axis, Vertex follower, size_t side) {
-  const Vertex producer = graph.outline().inputs(follower)[side];
-  const auto& [dtype, shape] = product.outputs[0];
-  if (Widened(dtype) != DType::kFloat32 || product.epilogue.clamp ||
-      graph.value(follower).shape() != shape) {
-    return;
-  }
+bool Take(ops::Quantized<Product>& quantized, const Computation& follower, size_t side,
+          Operands& inputs) {
+  if (follower.op != "QuantizeLinear") return Take(quantized.product, follower, side, inputs);
+  const std::optional<ops::Quantization> result = ResultOf(follower);
+  if (!result) return false;
+  quantized.result = *result;
+  quantized.outputs = follower.parameters.outputs();
+  inputs.insert(inputs.end(), {result->scale, result->zero_point});
+  return true;
+}
+
+template <class Product>
+void ExtendIfA(Regrouping& graph, Vertex producer, Vertex follower, size_t side) {
+  const auto* found = graph.As<Product>(producer);
+  if (found == nullptr) return;
+  Product product = *found;
   Operands inputs = graph[producer].inputs;
-  if (Adds(graph.outline(), follower)) {
-    inputs.push_back(graph[follower].inputs[1 - side]);
-    if (!TakeAddend(product.epilogue, inputs.back(), shape, bias_axis)) return;
-  } else {
-    product.epilogue.clamp = ClampOf(graph[follower]);
-    if (!product.epilogue.clamp) return;
-  }
+  if (!Take(product, graph[follower], side, inputs)) return;
   graph.Group({producer, follower}, {.op = graph[producer].op,
                                      .origin = graph[producer].origin,
                                      .parameters = Parameters::Of(std::move(product)),
@@ -61,27 +70,32 @@ void Extend(Regrouping& graph, Product product, int64_t bias_axis, Vertex follow
 }
 
 void Extend(Regrouping& graph, Vertex follower, size_t side) {
-  if (!graph.IsWhole(follower) || graph.IsGroup(follower)) return;
   const Vertex producer = graph.outline().inputs(follower)[side];
-  if (const auto* conv = graph.As<ops::Conv>(producer))
-    return Extend(graph, *conv, 1, follower, side);
-  if (const auto* matmul = graph.As<ops::MatMul>(producer); matmul && matmul->b.rank() > 1)
-    Extend(graph, *matmul, graph.value(producer).rank() - 1, follower, side);
+  if (!graph.IsWhole(follower) || graph.IsGroup(follower) ||
+      Widened(graph.value(producer).dtype()) != DType::kFloat32 ||
+      graph.value(follower).shape() != graph.value(producer).shape()) {
+    return;
+  }
+  ExtendIfA<ops::Conv>(graph, producer, follower, side);
+  ExtendIfA<ops::MatMul>(graph, producer, follower, side);
+  ExtendIfA<ops::QuantizedConv>(graph, producer, follower, side);
+  ExtendIfA<ops::QuantizedMatMul>(graph, producer, follower, side);
 }
 
 }  // namespace
 
 void MatchEpilogues(const Outline& graph, std::vector<Match>& matches) {
-  std::vector<bool> open(graph.computations());  // It may end a product that has no clamp yet.
+  std::vector<bool> open(graph.computations());  // It may end a product that can take more.
   for (Vertex vertex = 0; vertex < graph.computations(); ++vertex) {
-    open[vertex] = graph.Is(vertex, "Conv") || graph.Is(vertex, "MatMul");
-    const bool adds = Adds(graph, vertex);
-    if (!adds && !graph.Is(vertex, "Relu") && !graph.Is(vertex, "Clip")) continue;
+    const auto is = [&](std::string_view op) { return graph.Is(vertex, op); };
+    open[vertex] = is("Conv") || is("MatMul") || is("ScaledConv") || is("ScaledMatMul");
+    const bool adds = is("Add") || is("Sum");
+    if (!adds && !is("Relu") && !is("Clip") && !is("QuantizeLinear")) continue;
     for (size_t side = 0; side < (adds ? 2 : 1); ++side) {
       const Vertex source = graph.inputs(vertex)[side];
       if (source >= vertex || !open[source] || !graph.IsReadOnce(source)) continue;
       matches.emplace_back([=](Regrouping& typed) { Extend(typed, vertex, side); });
-      open[vertex] = adds;
+      open[vertex] = !is("QuantizeLinear");
     }
   }
 }

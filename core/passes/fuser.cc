@@ -13,8 +13,9 @@ constexpr size_t kMostOutlinesKept = 4;
 
 struct Fuser::Findings {
   explicit Findings(const Outline& graph) : outline(graph) {
-    for (const auto match : {MatchLayerNorms, MatchGelus, MatchEpilogues, MatchChains,
-                             MatchAttention, MatchDepthwiseBlocks}) {
+    for (const auto match :
+         {MatchLayerNorms, MatchGelus, MatchEpilogues, MatchDynamicProducts, MatchQuantizedSums,
+          MatchQuantizedAverages, MatchChains, MatchAttention, MatchDepthwiseBlocks}) {
       match(graph, matches);
     }
   }

@@ -45,6 +45,12 @@ Outline::Outline(const TypedGraph& graph, std::vector<Vertex>& vertices)
     facts_[vertex].dtype = computation.parameters.outputs()[0].dtype;
   }
   for (const ValueId output : graph.outputs) read(graph.values[output], kNoVertex);
+
+  for (Vertex vertex = 0; vertex < computations_; ++vertex) {
+    for (const ValueId output : graph.computations[vertex].outputs) {
+      if (vertices[output] >= computations_) facts_[vertices[output]].maker = vertex;
+    }
+  }
 }
 
 std::optional<double> Outline::Number(Vertex vertex) const {

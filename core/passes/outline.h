@@ -38,6 +38,9 @@ class Outline {
   DType dtype(Vertex vertex) const { return at(vertex).dtype; }
   const Vertices& inputs(Vertex vertex) const { return at(vertex).inputs; }
 
+  // The computation of whose several results it is one, or kNoVertex.
+  Vertex MakerOf(Vertex vertex) const { return at(vertex).maker; }
+
   // Once for each operand, and kNoVertex for an output of the graph.
   const Vertices& readers(Vertex vertex) const { return at(vertex).readers; }
 
@@ -53,6 +56,7 @@ class Outline {
     bool is_formula = false;
     DType dtype = DType::kFloat32;
     std::optional<float> number;
+    Vertex maker = kNoVertex;
     Vertices inputs;
     Vertices readers;
 

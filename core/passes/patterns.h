@@ -13,8 +13,14 @@ namespace sluice {
 void MatchLayerNorms(const Outline& graph, std::vector<Match>& matches);
 void MatchGelus(const Outline& graph, std::vector<Match>& matches);
 
-// A convolution or matmul, with the bias, residual Add and Relu or Clip that follow it.
+// A convolution or matmul, with the bias, residual Add and Relu or Clip that follow it; and for
+// one of 8-bit operands, a QuantizeLinear.
 void MatchEpilogues(const Outline& graph, std::vector<Match>& matches);
+
+// The groups of core/ops/standard/quantization.h.
+void MatchDynamicProducts(const Outline& graph, std::vector<Match>& matches);
+void MatchQuantizedSums(const Outline& graph, std::vector<Match>& matches);
+void MatchQuantizedAverages(const Outline& graph, std::vector<Match>& matches);
 
 // Elementwise ops, as one pass over memory.
 void MatchChains(const Outline& graph, std::vector<Match>& matches);

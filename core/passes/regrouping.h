@@ -27,6 +27,9 @@ class Regrouping {
   // It is a computation or a group, and no part of another.
   bool IsWhole(Vertex vertex) const;
 
+  // The outermost group that it is a part of, or else itself.
+  Vertex HolderOf(Vertex vertex) const;
+
   // Null unless it is whole and has such parameters.
   template <class T>
   const T* As(Vertex vertex) const {
@@ -45,8 +48,6 @@ class Regrouping {
   void Finish() &&;
 
  private:
-  Vertex HolderOf(Vertex vertex) const;
-
   TypedGraph& graph_;
   const Environment& environment_;
   std::vector<Vertex> vertices_;  // By value.

@@ -57,7 +57,7 @@ void Specializer::AddNode(const Node& node) {
   origin_ = &node;
   InContext([&] { return Describe(node); },
             [&] {
-              const Operands results = Apply(*environment_.ops->Find(node.op), node, inputs);
+              const Operands results = Apply(environment_.ops->DefinitionOf(node), node, inputs);
               for (size_t i = 0; i < node.outputs.size(); ++i) {
                 if (node.outputs[i] == kAbsent) continue;
                 if (i >= results.size() || !results[i]) Unsupported("output ", i, " of ", node.op);
@@ -79,6 +79,7 @@ Operands Specializer::Emit(std::string_view op, const Operands& inputs, Attribut
                .outputs = std::vector<ValueId>(outputs)};
   for (const Operand input : inputs) node.inputs.push_back(input.id());
   const OpDefinition* definition = environment_.ops->Find(op);
+  if (definition == nullptr) definition = environment_.ops->FindPrivate(op);
   if (definition == nullptr) Unsupported("the op ", op);
   definition->Check(node);
   return Apply(*definition, node, inputs);

@@ -41,6 +41,7 @@ cc_library(
     implementation_deps = [
         "//config:onednn",
         "//core/formats:onnx",
+        "//core/ops/microsoft",
         "//core/ops/standard",
         "//core/threading:scheduler",
         "//kernels/onednn",
@@ -64,7 +65,6 @@ cc_library(
     implementation_deps = [
         ":model",
         "//config:onednn",
-        "//core/ops/standard",
         "//core/simd",
     ],
     visibility = ["//visibility:public"],

@@ -1,6 +1,8 @@
 #include "core/session/assembly.h"
 
 #include "config/onednn.h"
+#include "core/ops/microsoft/microsoft.h"
+#include "core/ops/standard/standard.h"
 #include "core/session/custom_ops.h"
 #include "kernels/onednn/onednn.h"
 #include "kernels/stock/stock.h"
@@ -21,6 +23,15 @@ const Backend& OneDnnBackend(bool on) {
 }
 
 }  // namespace
+
+const OpRegistry& BuiltinOps() {
+  static const OpRegistry* const builtin = [] {
+    auto* ops = new OpRegistry(StandardOps());
+    DefineMicrosoftOps(*ops);
+    return ops;
+  }();
+  return *builtin;
+}
 
 Assembly::Assembly(const SessionOptions& options, const OpRegistry& builtin,
                    std::span<const Backend* const> more)

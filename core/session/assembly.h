@@ -11,6 +11,9 @@
 
 namespace sluice {
 
+// ONNX's ops, and those of ONNX Runtime's own domain.
+const OpRegistry& BuiltinOps();
+
 class Assembly {
  public:
   // `options` gives the switch, the placement and the custom ops. `more` are back ends besides

@@ -1,7 +1,6 @@
 #include "core/session/info.h"
 
 #include "config/onednn.h"
-#include "core/ops/standard/standard.h"
 #include "core/session/assembly.h"
 #include "core/simd/isa.h"
 
@@ -11,14 +10,14 @@ absl::StatusOr<RuntimeInfo> GetRuntimeInfo(std::optional<bool> onednn) {
   return Catching([&] {
     RuntimeInfo info = {OneDnnFeature(), OrThrow(ResolveSwitch(OneDnnFeature(), onednn)),
                         OrThrow(CurrentThreadSettings()), std::string(IsaName())};
-    const Assembly checks_the_library({.onednn = onednn}, StandardOps());
+    const Assembly checks_the_library({.onednn = onednn}, BuiltinOps());
     return info;
   });
 }
 
 absl::StatusOr<std::vector<OpInfo>> ListOps(std::optional<bool> onednn) {
   return Catching([&] {
-    const Assembly assembly({.onednn = onednn}, StandardOps());
+    const Assembly assembly({.onednn = onednn}, BuiltinOps());
     std::vector<OpInfo> ops;
     for (const OpDefinition* op : assembly.ops().All()) {
       const DTypeSet types = op->inputs().empty()

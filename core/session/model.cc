@@ -2,7 +2,6 @@
 
 #include <set>
 
-#include "core/ops/standard/standard.h"
 #include "core/passes/infer_types.h"
 #include "core/passes/loading.h"
 #include "core/planner/placement.h"
@@ -71,7 +70,7 @@ void CheckNodes(const Graph& model, const OpRegistry& ops) {
 Model::Model(absl::FunctionRef<Graph()> read, const SessionOptions& options,
              const ModelSetup& setup)
     : threads_(ShareFor(options)),
-      assembly_(options, setup.ops != nullptr ? *setup.ops : StandardOps(), setup.more_backends),
+      assembly_(options, setup.ops != nullptr ? *setup.ops : BuiltinOps(), setup.more_backends),
       cache_(options.cache_bytes) {
   Require(options.cache_bytes >= 0, "cache_bytes is ", options.cache_bytes, ": expected 0 or more");
   environment_.ops = &assembly_.ops();

@@ -24,4 +24,10 @@ std::string_view IsaName();
 // The width of its vectors.
 int VectorBytes();
 
+// Whether the CPU sums products of bytes in one instruction, on vectors of that width.
+bool HasVnni(int vector_bytes);
+
+// So that tests reach the loops for lesser CPUs.
+void AllowVnniForTest(bool allow);
+
 }  // namespace sluice

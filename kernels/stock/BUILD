@@ -16,6 +16,7 @@ cc_library(
         "//kernels/stock/matmul",
         "//kernels/stock/normalization",
         "//kernels/stock/pooling",
+        "//kernels/stock/quantized",
         "//kernels/stock/random",
         "//kernels/stock/reduction",
         "//kernels/stock/sampling",

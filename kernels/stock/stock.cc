@@ -7,6 +7,7 @@
 #include "kernels/stock/matmul/matmul.h"
 #include "kernels/stock/normalization/normalization.h"
 #include "kernels/stock/pooling/pooling.h"
+#include "kernels/stock/quantized/quantized.h"
 #include "kernels/stock/random/random.h"
 #include "kernels/stock/reduction/reduction.h"
 #include "kernels/stock/sampling/sampling.h"
@@ -22,10 +23,10 @@ const Backend& StockBackend() {
     OfferConvolutions(*backend);
     OfferElementwise(*backend);
     OfferIndexing(*backend);
-    OfferIntegerMatMul(*backend);
     OfferMatMul(*backend);
     OfferNormalizations(*backend);
     OfferPools(*backend);
+    OfferQuantized(*backend);
     OfferRandom(*backend);
     OfferReductions(*backend);
     OfferSampling(*backend);

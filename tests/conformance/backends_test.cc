@@ -145,7 +145,8 @@ TEST_F(ThirdBackEnd, SeesQuantisedOperandsWithTheirScales) {
               static_cast<int8_t>(*call.input<int8_t>(a) * *call.input<int8_t>(b) * scale);
         };
   };
-  third_.Offer<ops::QuantizedMatMul>({.name = "one byte", .make = make});
+  third_.Offer<ops::QuantizedMatMul>(
+      {.name = "one byte", .estimate = [](const auto&) { return Estimate(); }, .make = make});
   TestGraph g;
   const auto byte = [](const Shape& shape, float value) {
     return AsContiguous(Filled(shape, value), DType::kInt8);

@@ -2,37 +2,11 @@
 
 #include <cmath>
 
-#include "core/elementwise/copy.h"
 #include "gmock/gmock.h"
 #include "tests/conformance/reference.h"
 
 namespace sluice {
 namespace {
-
-// A 3x3 convolution of one group, or depthwise, or a pointwise one. `pads` is as in ONNX.
-Tensor Convolved(const Tensor& x, const Tensor& w, const Ints& pads, int64_t stride) {
-  const Shape& in = x.shape();
-  const auto [outputs, inputs, kernel] = std::array{w.shape()[0], w.shape()[1], w.shape()[2]};
-  const auto size = [&](int axis) {
-    return (in[axis + 2] + pads[axis] + pads[axis + 2] - kernel) / stride + 1;
-  };
-  const std::vector<double> image = Values(x);
-  const std::vector<double> weights = Values(w);
-  return Tabulate({in[0], outputs, size(0), size(1)}, [&](const Ints& at) {
-    double sum = 0;
-    for (int64_t tap = 0; tap < kernel * kernel; ++tap) {
-      const int64_t row = at[2] * stride + tap / kernel - pads[0];
-      const int64_t column = at[3] * stride + tap % kernel - pads[1];
-      if (row < 0 || row >= in[2] || column < 0 || column >= in[3]) continue;
-      for (int64_t c = 0; c < inputs; ++c) {
-        const int64_t channel = inputs == in[1] ? c : at[1];
-        sum += image[((at[0] * in[1] + channel) * in[2] + row) * in[3] + column] *
-               weights[(at[1] * inputs + c) * kernel * kernel + tap];
-      }
-    }
-    return sum;
-  });
-}
 
 class FastProducts : public testing::Test {
  protected:
@@ -151,37 +125,6 @@ TEST_F(FastProducts, Attention) {
       return sum / total;
     });
     Check(g, expected, "attention by blocks");
-  }
-}
-
-TEST_F(FastProducts, MatMulIntegerIsExactOverTheWholeRangeOfBytes) {
-  for (int index = 0; index < 12; ++index) {
-    const auto [m, k, n] =
-        std::array{Draw(random_, 1, 20), Draw(random_, 1, 41), Draw(random_, 1, 50)};
-    const auto bytes = [&](const Shape& shape, DType dtype) {
-      const int64_t least = dtype == DType::kInt8 ? -128 : 0;
-      return Tabulate(shape, [&](const Ints&) {
-        return least + std::clamp<int64_t>(Draw(random_, -200, 455), 0, 255);
-      });
-    };
-    const DType left = index % 2 == 0 ? DType::kUint8 : DType::kInt8;
-    const DType right = index % 4 < 2 ? DType::kUint8 : DType::kInt8;
-    const std::array operands = {bytes({m, k}, left), bytes({k, n}, right), bytes({}, left),
-                                 bytes(index % 3 == 0 ? Shape() : Shape{n}, right)};
-    TestGraph g;
-    g.Output(g.Op(
-        "MatMulInteger",
-        {g.Input(AsContiguous(operands[0], left)), g.Constant(AsContiguous(operands[1], right)),
-         g.Input(AsContiguous(operands[2], left)), g.Constant(AsContiguous(operands[3], right))}));
-    const Tensor expected = Tabulate({m, n}, [&](const Ints& at) {
-      double sum = 0;
-      for (int64_t i = 0; i < k; ++i) {
-        sum += (At(operands[0], {at[0], i}) - At(operands[2], at)) *
-               (At(operands[1], {i, at[1]}) - At(operands[3], at));
-      }
-      return sum;
-    });
-    Check(g, AsContiguous(expected, DType::kInt32), "packed int16 matmul");
   }
 }
 

@@ -101,7 +101,7 @@ TEST_F(Planning, ANewShapeRepeatsNoSearchAndNoPacking) {
   for (int64_t length = 1; length <= 20; ++length) {
     const Outcome outcome = Observe(*model, {{input, Filled({1 + length % 2, 8, length}, 1)}});
     EXPECT_EQ(outcome.Count("attention by blocks"), 1);
-    EXPECT_EQ(model->forms_made(), 3) << "the two weights, and the bias in float32";
+    EXPECT_EQ(model->forms_made(), 4) << "the two weights, and the widened bias and zero point";
   }
   EXPECT_EQ(model->pattern_searches(), 1);
 }

@@ -32,6 +32,41 @@ inline Tensor Tabulate(const Shape& shape, absl::FunctionRef<double(const Ints&)
   return tensor;
 }
 
+// With a square window, and as many groups as the shapes imply. `pads` is as in ONNX.
+inline Tensor Convolved(const Tensor& x, const Tensor& w, const Ints& pads, int64_t stride) {
+  const Shape& in = x.shape();
+  const auto [outputs, inputs, kernel] = std::array{w.shape()[0], w.shape()[1], w.shape()[2]};
+  const auto size = [&](int axis) {
+    return (in[axis + 2] + pads[axis] + pads[axis + 2] - kernel) / stride + 1;
+  };
+  const std::vector<double> image = Values(x);
+  const std::vector<double> weights = Values(w);
+  return Tabulate({in[0], outputs, size(0), size(1)}, [&](const Ints& at) {
+    const int64_t group = at[1] / (outputs / (in[1] / inputs));
+    double sum = 0;
+    for (int64_t tap = 0; tap < kernel * kernel; ++tap) {
+      const int64_t row = at[2] * stride + tap / kernel - pads[0];
+      const int64_t column = at[3] * stride + tap % kernel - pads[1];
+      if (row < 0 || row >= in[2] || column < 0 || column >= in[3]) continue;
+      for (int64_t c = 0; c < inputs; ++c) {
+        sum += image[((at[0] * in[1] + group * inputs + c) * in[2] + row) * in[3] + column] *
+               weights[(at[1] * inputs + c) * kernel * kernel + tap];
+      }
+    }
+    return sum;
+  });
+}
+
+// `a` is [batch, rows, depth], and `b` is one matrix or as many.
+inline Tensor Multiplied(const Tensor& a, const Tensor& b) {
+  return Tabulate({a.shape()[0], a.shape()[1], b.shape().back()}, [&](const Ints& at) {
+    double sum = 0;
+    for (int64_t i = 0; i < a.shape()[2]; ++i)
+      sum += double{At(a, {at[0], at[1], i})} * At(b, {at[0], i, at[2]});
+    return sum;
+  });
+}
+
 // With its axes in a random order in memory.
 inline Tensor Scrambled(const Shape& shape, std::mt19937& random) {
   Ints order = Iota(std::ssize(shape));

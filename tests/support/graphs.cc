@@ -88,6 +88,10 @@ void ForEachIsa(absl::FunctionRef<void()> body) {
   for (const int64_t target : hwy::SupportedAndGeneratedTargets()) {
     hwy::SetSupportedTargetsForTest(target);
     body();
+    if (!HasVnni(target == HWY_AVX3 ? 64 : target == HWY_AVX2 ? 32 : 16)) continue;
+    AllowVnniForTest(false);
+    const absl::Cleanup allow = [] { AllowVnniForTest(true); };
+    body();
   }
 }
 

@@ -38,7 +38,7 @@ bool OneDnnIsOn();
 // Makes every loop parallel, on a budget of `threads`.
 void ForceParallelLoops(int threads = 3);
 
-// Runs `body` once with each instruction set that this CPU has.
+// Runs `body` once with each instruction set that this CPU has, with and without VNNI.
 void ForEachIsa(absl::FunctionRef<void()> body);
 
 // Reaches oneDNN with small tensors, where the cell has it on.

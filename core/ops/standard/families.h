@@ -24,6 +24,7 @@ void DefineMatMuls(OpRegistry& ops);
 void DefineNormalizations(OpRegistry& ops);
 void DefinePools(OpRegistry& ops);
 void DefineQuantization(OpRegistry& ops);
+void DefineQuantizedProducts(OpRegistry& ops);
 void DefineRareActivations(OpRegistry& ops);
 void DefineRecurrent(OpRegistry& ops);
 void DefineReductions(OpRegistry& ops);

@@ -25,26 +25,18 @@ Operand Scaled(Operand x, double factor) {
 }
 
 Operand Gemm(const TypedNode& node, Operand a, Operand b, Operand c) {
-  node.opset() < 29 ? a.RequireRank(2) : a.RequireRank(1, kMaxRank);
-  b.RequireRank(2);
+  const auto [left, right] = GemmOperands(node, a, b);
   b.RequireTypeOf(a);
   if (c) c.RequireTypeOf(a);
   const float alpha = node.Float("alpha");
   const float beta = node.Float("beta");
-  const auto matrix = [&](Operand x, std::string_view transposed) {
-    if (!node.Flag(transposed) || x.rank() < 2) return x;
-    Ints order = Iota(x.rank());
-    std::swap(order.end()[-1], order.end()[-2]);
-    return Transpose(x, order);
-  };
-  const Operand right = matrix(b, "transB");
 
   // A fused kernel adds a bias before it rounds to half precision. Anything else needs float32.
   const bool folds = a.is_constant() && b.is_constant();
   const bool plain =
       alpha == 1 && (!c || (!folds && beta == 1 && c.shape() == Shape{right.shape()[1]}));
   const DType dtype = plain ? a.dtype() : Widened(a.dtype());
-  Operand result = Scaled(MatMul(Cast(matrix(a, "transA"), dtype), Cast(right, dtype)), alpha);
+  Operand result = Scaled(MatMul(Cast(left, dtype), Cast(right, dtype)), alpha);
   if (c && beta != 0) {
     c.RequireBroadcastsTo(result.shape());
     result = result + Scaled(Cast(c, dtype), beta);
@@ -72,20 +64,35 @@ ops::MatMul ShapeMatMul(Operand a, Operand b) {
       .outputs = {{a.dtype(), std::move(shape)}}, .a = a, .b = b, .sizes = sizes, .flops = flops};
 }
 
+OpDefinition& WithGemmAttributes(OpDefinition& definition) {
+  return definition.Attribute("alpha", 1.0F)
+      .Attribute("beta", 1.0F)
+      .Attribute("broadcast", 0, Before(7))
+      .Attribute("transA", 0)
+      .Attribute("transB", 0);
+}
+
+std::pair<Operand, Operand> GemmOperands(const TypedNode& node, Operand a, Operand b) {
+  node.opset() < 29 ? a.RequireRank(2) : a.RequireRank(1, kMaxRank);
+  b.RequireRank(2);
+  const auto matrix = [&](Operand x, std::string_view transposed) {
+    if (!node.Flag(transposed) || x.rank() < 2) return x;
+    Ints order = Iota(x.rank());
+    std::swap(order.end()[-1], order.end()[-2]);
+    return Transpose(x, order);
+  };
+  return {matrix(a, "transA"), matrix(b, "transB")};
+}
+
 void DefineMatMuls(OpRegistry& ops) {
   constexpr DTypeSet kTypes =
       kFloats | DTypeSet{DType::kInt32, DType::kInt64, DType::kUint32, DType::kUint64};
   ops.Define("MatMul").Input("A", kTypes).Input("B").Output("Y").Rule(InferMatMul);
-  ops.Define("Gemm")
+  WithGemmAttributes(ops.Define("Gemm"))
       .Input("A", kTypes)
       .Input("B")
       .Input("C", kOptional)
       .Output("Y")
-      .Attribute("alpha", 1.0F)
-      .Attribute("beta", 1.0F)
-      .Attribute("broadcast", 0, Before(7))
-      .Attribute("transA", 0)
-      .Attribute("transB", 0)
       .Expand(Gemm)
       .ComputedBy("MatMul");
 }

@@ -46,7 +46,12 @@ struct MatMul {
 
 }  // namespace ops
 
-// For the quantised products, which share the checks of MatMul's shapes.
+class OpDefinition;
+class TypedNode;
+
+// For the quantised products, which share the checks of MatMul's shapes, and Gemm's attributes.
 ops::MatMul ShapeMatMul(Operand a, Operand b);
+OpDefinition& WithGemmAttributes(OpDefinition& definition);
+std::pair<Operand, Operand> GemmOperands(const TypedNode& node, Operand a, Operand b);
 
 }  // namespace sluice

@@ -25,6 +25,7 @@ const OpRegistry& StandardOps() {
     DefineNormalizations(*ops);
     DefinePools(*ops);
     DefineQuantization(*ops);
+    DefineQuantizedProducts(*ops);
     DefineRareActivations(*ops);
     DefineRecurrent(*ops);
     DefineReductions(*ops);

@@ -19,72 +19,82 @@ int64_t EvenPart(int64_t size, int64_t limit, int64_t unit) {
 
 }  // namespace
 
-Gemm::Gemm(GemmShape shape, int threads)
-    : shape_(std::move(shape)),
-      loops_(shape_.pairs ? FindPairLoops() : FindGemmLoops(shape_.dtype)),
-      rows_(CountIterations(shape_.rows)) {
+GemmBlocks::GemmBlocks(GemmShape shape, int64_t panel_width, int threads)
+    : shape_(std::move(shape)), rows_(CountIterations(shape_.rows)) {
   if (shape_.rows.empty()) shape_.rows.push_back({1, {0}});
   const int64_t row_bytes = std::max<int64_t>(shape_.depth * SizeOf(shape_.dtype), 1);
   const int64_t b_bytes = row_bytes * std::ssize(shape_.taps) * shape_.columns;
   const int64_t batches = CountIterations(shape_.batches);
 
   // If B stays in cache, short blocks walk A and C in order. If not, each block reads B anew, so
-  // blocks are as tall as A's share of the cache allows.
+  // blocks are as tall as A's share of the cache allows. Rows of bytes are soon done, so a short
+  // block has more of them.
   const int64_t tallest =
       b_bytes <= kCacheShare
-          ? 4 * GemmLoops::kTileRows
+          ? (SizeOf(shape_.dtype) == 1 ? 16 : 4) * GemmLoops::kTileRows
           : std::clamp(kCacheShare / row_bytes, 8 * GemmLoops::kTileRows, kMaxBlockRows);
   block_rows_ = EvenPart(rows_, tallest, GemmLoops::kTileRows);
   row_blocks_ = CeilDiv(rows_, block_rows_);
   const int64_t wanted =
       threads == 1 ? 1 : CeilDiv(kBlocksPerThread * threads, batches * row_blocks_);
-  block_columns_ = EvenPart(shape_.columns, CeilDiv(shape_.columns, wanted), loops_.panel_width);
+  block_columns_ = EvenPart(shape_.columns, CeilDiv(shape_.columns, wanted), panel_width);
   column_blocks_ = CeilDiv(shape_.columns, block_columns_);
+}
 
-  const auto products = static_cast<double>(std::ssize(shape_.taps) * shape_.depth) *
-                        static_cast<double>(shape_.columns);
-  cost_ = GemmCost(shape_.dtype, 2 * products * static_cast<double>(rows_),
-                   static_cast<double>(b_bytes)) *
-          static_cast<double>(batches);
+void GemmBlocks::ForEach(const std::byte* a, const Cost& total, Team& team,
+                         absl::FunctionRef<void(const Block&)> body) const {
+  const int64_t blocks = CountIterations(shape_.batches) * column_blocks_ * row_blocks_;
+  team.ForEach(blocks, team.WidthFor(total), [&](int64_t block, int) {
+    const int64_t first_row = block % row_blocks_ * block_rows_;
+    const int64_t column = block / row_blocks_ % column_blocks_ * block_columns_;
+    const Odometer batch(shape_.batches, 4, block / row_blocks_ / column_blocks_);
+
+    std::array<const std::byte*, kMaxBlockRows> storage;
+    const std::span rows(storage.data(), std::min(block_rows_, rows_ - first_row));
+    const Loop& inner = shape_.rows[0];
+    const int64_t step = inner.steps[0];
+    Odometer line(std::span(shape_.rows).subspan(1), 1, first_row / inner.size);
+    for (int64_t row = 0, at = first_row % inner.size; row < std::ssize(rows);
+         at = 0, line.Advance()) {
+      const std::byte* start = a + batch.offset(0) + line.offset(0);
+      const int64_t end = std::min(inner.size, at + std::ssize(rows) - row);
+      while (at < end) rows[row++] = start + at++ * step;
+    }
+    body({rows, first_row, column, std::min(block_columns_, shape_.columns - column),
+          batch.offsets()});
+  });
+}
+
+Gemm::Gemm(GemmShape given, int threads)
+    : loops_(FindGemmLoops(given.dtype)), blocks_(std::move(given), loops_.panel_width, threads) {
+  const GemmShape& shape = blocks_.shape();
+  const auto weights = static_cast<double>(std::ssize(shape.taps) * shape.depth) *
+                       static_cast<double>(shape.columns);
+  cost_ = GemmCost(shape.dtype, 2 * weights * static_cast<double>(CountIterations(shape.rows)),
+                   weights * static_cast<double>(SizeOf(shape.dtype))) *
+          static_cast<double>(CountIterations(shape.batches));
 }
 
 void Gemm::Run(const Operands& operands, Team& team) const {
-  team.ForEach(CountIterations(shape_.batches) * column_blocks_ * row_blocks_, team.WidthFor(cost_),
-               [&](int64_t block, int) { RunBlock(operands, block); });
-}
-
-void Gemm::RunBlock(const Operands& operands, int64_t block) const {
-  const int64_t first_row = block % row_blocks_ * block_rows_;
-  const int64_t column = block / row_blocks_ % column_blocks_ * block_columns_;
-  const Odometer batch(shape_.batches, 4, block / row_blocks_ / column_blocks_);
-
-  std::array<const std::byte*, kMaxBlockRows> storage;
-  const std::span rows(storage.data(), std::min(block_rows_, rows_ - first_row));
-  const Loop& inner = shape_.rows[0];
-  const int64_t step = inner.steps[0];
-  Odometer line(std::span(shape_.rows).subspan(1), 1, first_row / inner.size);
-  for (int64_t row = 0, at = first_row % inner.size; row < std::ssize(rows);
-       at = 0, line.Advance()) {
-    const std::byte* start = operands.a + batch.offset(0) + line.offset(0);
-    const int64_t end = std::min(inner.size, at + std::ssize(rows) - row);
-    while (at < end) rows[row++] = start + at++ * step;
-  }
-
-  const int64_t element = SizeOf(shape_.dtype);
-  const int64_t c_offset = batch.offset(2) + (first_row * shape_.c_step + column) * element;
-  loops_.multiply({
-      .rows = rows,
-      .taps = shape_.taps,
-      .depth = shape_.depth,
-      .panels = operands.packed_b + batch.offset(1) +
-                column * std::ssize(shape_.taps) * shape_.depth * element,
-      .columns = std::min(block_columns_, shape_.columns - column),
-      .c = operands.c + c_offset,
-      .c_step = shape_.c_step,
-      .bias =
-          operands.bias == nullptr ? nullptr : operands.bias + batch.offset(3) + column * element,
-      .residual = operands.residual == nullptr ? nullptr : operands.residual + c_offset,
-      .clamp = shape_.clamp,
+  const GemmShape& shape = blocks_.shape();
+  const int64_t element = SizeOf(shape.dtype);
+  blocks_.ForEach(operands.a, cost_, team, [&](const GemmBlocks::Block& block) {
+    const int64_t c_offset =
+        block.batch[2] + (block.first_row * shape.c_step + block.column) * element;
+    loops_.multiply({
+        .rows = block.rows,
+        .taps = shape.taps,
+        .depth = shape.depth,
+        .panels = operands.packed_b + block.batch[1] +
+                  block.column * std::ssize(shape.taps) * shape.depth * element,
+        .columns = block.columns,
+        .c = operands.c + c_offset,
+        .c_step = shape.c_step,
+        .bias = operands.bias == nullptr ? nullptr
+                                         : operands.bias + block.batch[3] + block.column * element,
+        .residual = operands.residual == nullptr ? nullptr : operands.residual + c_offset,
+        .clamp = shape.clamp,
+    });
   });
 }
 

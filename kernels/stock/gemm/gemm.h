@@ -20,12 +20,37 @@ struct GemmShape {
   int64_t c_step = 0;  // In elements.
   LoopNest batches;    // Steps through A, packed B, C and the bias.
   std::optional<Clamp> clamp;
-  bool pairs = false;  // Each int32 of A and B is two int16, which are next along the depth.
+};
+
+class GemmBlocks {
+ public:
+  GemmBlocks(GemmShape shape, int64_t panel_width, int threads);
+
+  struct Block {
+    std::span<const std::byte* const> rows;
+    int64_t first_row;
+    int64_t column;
+    int64_t columns;
+    std::span<const int64_t> batch;  // Its offsets, as GemmShape::batches has them.
+  };
+
+  const GemmShape& shape() const { return shape_; }
+
+  void ForEach(const std::byte* a, const Cost& total, Team& team,
+               absl::FunctionRef<void(const Block&)> body) const;
+
+ private:
+  GemmShape shape_;
+  int64_t rows_;
+  int64_t block_rows_;
+  int64_t block_columns_;
+  int64_t row_blocks_;
+  int64_t column_blocks_;
 };
 
 class Gemm {
  public:
-  Gemm(GemmShape shape, int threads);
+  Gemm(GemmShape given, int threads);
 
   struct Operands {
     const std::byte* a = nullptr;
@@ -38,15 +63,8 @@ class Gemm {
   void Run(const Operands& operands, Team& team) const;
 
  private:
-  void RunBlock(const Operands& operands, int64_t block) const;
-
-  GemmShape shape_;
   GemmLoops loops_;
-  int64_t rows_;
-  int64_t block_rows_;
-  int64_t block_columns_;
-  int64_t row_blocks_;
-  int64_t column_blocks_;
+  GemmBlocks blocks_;
   Cost cost_;
 };
 

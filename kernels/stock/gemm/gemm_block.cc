@@ -19,18 +19,9 @@ struct Prefetch {
   int64_t step;
 };
 
-// Integers that wrap are computed unsigned, which leaves int32_t to stand for a pair of int16.
-using Pair = int32_t;
-
 template <class V>
 HWY_INLINE void AddProduct(V a, V b, V& sum) {
-  if constexpr (hwy::IsSame<hn::TFromV<V>, Pair>()) {
-    const hn::Repartition<int16_t, hn::DFromV<V>> halves;
-    sum = hn::Add(sum, hn::WidenMulPairwiseAdd(hn::DFromV<V>(), hn::BitCast(halves, a),
-                                               hn::BitCast(halves, b)));
-  } else {
-    sum = hn::MulAdd(a, b, sum);
-  }
+  sum = hn::MulAdd(a, b, sum);
 #if HWY_ARCH_X86
   // Or else GCC loads operands several steps early and spills sums to make room, which costs a
   // tenth.
@@ -55,7 +46,7 @@ struct Tile {
   using Vector = hn::Vec<Tag>;
   static constexpr int64_t kLanes = hn::MaxLanes(Tag());
   static constexpr int64_t kPanelWidth = 2 * kLanes;
-  static constexpr bool kTuned = hwy::IsSame<T, float>() || hwy::IsSame<T, Pair>();
+  static constexpr bool kTuned = hwy::IsSame<T, float>();
 
   // Often enough that two tiles reach every line of the next panel between them.
   static constexpr int kStepsPerPrefetch = sizeof(Vector) < 64 ? 2 : 1;
@@ -195,8 +186,6 @@ void MultiplyStrip(int64_t height, const GemmBlock& block, Strip<T> strip) {
   if constexpr (hwy::IsSame<T, float>()) {
     const bool narrow = block.columns - strip.column <= Tile<T, 1>::kLanes;
     (narrow ? kByHeight<T, 1> : kByHeight<T, 2>)[height - 1](block, strip);
-  } else if constexpr (hwy::IsSame<T, Pair>()) {
-    kByHeight<T, 2>[height - 1](block, strip);
   } else {  // Rarer types get fewer copies of the loop.
     const int64_t rows = height * strip.tiles;
     strip.tiles = rows / 3;
@@ -236,13 +225,12 @@ GemmLoops LoopsOf() {
   return {&MultiplyBlock<T>, 2 * Tile<T, 1>::kLanes};
 }
 
+// Integers are computed unsigned, so that they wrap.
 GemmLoops LoopsForTarget(DType dtype) {
   if (dtype == DType::kFloat32) return LoopsOf<float>();
   if (dtype == DType::kFloat64) return LoopsOf<double>();
   return SizeOf(dtype) == 4 ? LoopsOf<uint32_t>() : LoopsOf<uint64_t>();
 }
-
-GemmLoops PairLoopsForTarget() { return LoopsOf<Pair>(); }
 
 }  // namespace
 }  // namespace sluice::HWY_NAMESPACE
@@ -252,10 +240,8 @@ HWY_AFTER_NAMESPACE();
 namespace sluice {
 
 HWY_EXPORT(LoopsForTarget);
-HWY_EXPORT(PairLoopsForTarget);
 
 GemmLoops FindGemmLoops(DType dtype) { return HWY_DYNAMIC_DISPATCH(LoopsForTarget)(dtype); }
-GemmLoops FindPairLoops() { return HWY_DYNAMIC_DISPATCH(PairLoopsForTarget)(); }
 
 }  // namespace sluice
 #endif

@@ -40,7 +40,4 @@ struct GemmLoops {
 // For float32, float64, and 32- and 64-bit integers, which wrap around.
 GemmLoops FindGemmLoops(DType dtype);
 
-// C is int32, and each element of A and B is a pair of int16 that are next along the depth.
-GemmLoops FindPairLoops();
-
 }  // namespace sluice

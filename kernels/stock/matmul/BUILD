@@ -4,7 +4,6 @@ cc_library(
     name = "matmul",
     srcs = [
         "attention.cc",
-        "integer.cc",
         "packed.cc",
     ],
     hdrs = [

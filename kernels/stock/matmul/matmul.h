@@ -1,4 +1,4 @@
-// Matrix products of floats and of integers, and attention.
+// Matrix products, and attention.
 
 #pragma once
 
@@ -7,7 +7,6 @@
 namespace sluice {
 
 void OfferMatMul(Backend& backend);
-void OfferIntegerMatMul(Backend& backend);
 void OfferAttention(Backend& backend);
 
 }  // namespace sluice
