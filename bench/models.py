@@ -52,6 +52,18 @@ def _exported(
     }
 
 
+def _quantized(source: str, form: str) -> Model:
+    def samples() -> list[Feeds]:
+        return MODELS[source].samples()
+
+    def write(path: Path) -> None:
+        import quantizer
+
+        quantizer.write(model_path(source), samples(), form, path)
+
+    return Model(write, samples)
+
+
 def _images(*shape: int, batches: tuple[int, ...] = (1, 2)) -> Callable[[], list[Feeds]]:
     def samples() -> list[Feeds]:
         random = np.random.default_rng(0)
@@ -126,6 +138,9 @@ REAL_MODELS = {
     ),
     "minilm": _published(_MINILM, "onnx/model.onnx", _sentences),
     "minilm_int8": _published(_MINILM, "onnx/model_quantized.onnx", _sentences),
+    "resnet50_qdq_int8": _quantized("resnet50", "QDQ"),
+    "mobilenetv2_qdq_int8": _quantized("mobilenetv2", "QDQ"),
+    "resnet18_qoperator_int8": _quantized("resnet18", "QOperator"),
     "piper": _published(
         "rhasspy/piper-voices", "en/en_US/ljspeech/medium/en_US-ljspeech-medium.onnx", _phonemes
     ),

@@ -10,7 +10,7 @@ import engines
 from harness import interleave, publish
 from models import MODELS, model_path
 
-NAMES = ["vit", "detr", "whisper", "distilbert", "distilgpt2", "piper", "minilm_int8"]
+NAMES = ["vit", "detr", "whisper", "distilbert", "distilgpt2", "piper"]
 
 
 def compare(name: str, threads: int) -> str:

@@ -1,6 +1,9 @@
 """Times a model on a peer. engines.py describes the protocol.
 
-usage: peer_worker.py MODEL THREADS onnxruntime|openvino|tensorflow_on|tensorflow_off
+usage: peer_worker.py MODEL THREADS ENGINE
+
+ENGINE is onnxruntime, openvino (held to float32), openvino_default, tensorflow_on or
+tensorflow_off.
 """
 
 import importlib
@@ -10,6 +13,7 @@ import statistics
 import sys
 import time
 from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -26,11 +30,11 @@ def load_onnxruntime(onnxruntime: Any, path: str, threads: int) -> Binder:
     return lambda feeds: lambda: session.run(None, feeds)[0]
 
 
-def load_openvino(openvino: Any, path: str, threads: int) -> Binder:
+def load_openvino(openvino: Any, path: str, threads: int, in_float32: bool) -> Binder:
     """Compiles for the shapes at hand and sets the inputs once, which is OpenVINO at its best."""
     options = {
         "INFERENCE_NUM_THREADS": threads,
-        "INFERENCE_PRECISION_HINT": "f32",
+        **({"INFERENCE_PRECISION_HINT": "f32"} if in_float32 else {}),
         "PERFORMANCE_HINT": "LATENCY",
         "ENABLE_CPU_PINNING": False,
     }
@@ -65,11 +69,12 @@ def main() -> None:
     path, threads, engine = sys.argv[1:]
     os.environ["TF_ENABLE_ONEDNN_OPTS"] = str(int(engine.endswith("_on")))
     os.environ["TF_CPP_MIN_LOG_LEVEL"] = "3"
-    module, load = {
+    loaders: dict[str, tuple[str, Callable[[Any, str, int], Binder]]] = {
         "onnxruntime": ("onnxruntime", load_onnxruntime),
-        "openvino": ("openvino", load_openvino),
+        "openvino": ("openvino", partial(load_openvino, in_float32=engine == "openvino")),
         "tensorflow": ("as_tensorflow", load_tensorflow),
-    }[engine.split("_")[0]]
+    }
+    module, load = loaders[engine.split("_")[0]]
     sys.modules["openvino_telemetry"] = None  # type: ignore[assignment]  # It would report usage.
     library = importlib.import_module(module)
     idle_mb, start = memory_mb("VmRSS:"), time.perf_counter()
