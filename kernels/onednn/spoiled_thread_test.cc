@@ -1,5 +1,6 @@
 #include <limits>
 #include <thread>
+#include <utility>
 
 #include "gmock/gmock.h"
 #include "kernels/onednn/threads.h"
@@ -23,6 +24,8 @@ void MakePool(int64_t stride) {
 
 TEST(OneDnn, StillRunsOnAThreadWhereItOnceFailed) {
   if (!OneDnnIsOn()) GTEST_SKIP();
+  if (std::pair(DNNL_VERSION_MAJOR, DNNL_VERSION_MINOR) < std::pair(3, 13))
+    GTEST_SKIP() << "the stride below does not make an older oneDNN fail";
   std::jthread([] {
     // Its code generator cannot encode this stride, and remembers the error.
     ASSERT_THROW(MakePool(std::numeric_limits<int32_t>::max()), dnnl::error);
