@@ -3,6 +3,7 @@
 usage: bench/python bench/against.py OTHER_CHECKOUT [CASE...]
 """
 
+import statistics
 import sys
 from contextlib import ExitStack
 from functools import partial
@@ -13,10 +14,12 @@ from harness import ROOT, Worker, build, interleave, publish
 from latency import CASES, OURS
 from models import model_path
 
-ROUNDS = 61
+# Two processes of one binary can differ by a tenth for as long as they live, so take many.
+PAIRS = 15
+ROUNDS = 7
 
 
-def time_over_other(other: Path, case: str, variant: str, threads: int) -> float:
+def time_in_one_pair(other: Path, case: str, variant: str, threads: int) -> float:
     model, make_feeds = CASES[case]
     first = {"inputs": engines.saved(make_feeds()), "ms": 100}
     with ExitStack() as stack:
@@ -29,6 +32,10 @@ def time_over_other(other: Path, case: str, variant: str, threads: int) -> float
             turns[name] = partial(worker.ask, {"ms": 10})
         figures = interleave(turns, ROUNDS)
     return figures["ours"]["ms"] / figures["other"]["ms"]
+
+
+def time_over_other(other: Path, case: str, variant: str, threads: int) -> float:
+    return statistics.median(time_in_one_pair(other, case, variant, threads) for _ in range(PAIRS))
 
 
 def main() -> None:

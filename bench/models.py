@@ -139,7 +139,6 @@ REAL_MODELS = {
     "minilm": _published(_MINILM, "onnx/model.onnx", _sentences),
     "minilm_int8": _published(_MINILM, "onnx/model_quantized.onnx", _sentences),
     "resnet50_qdq_int8": _quantized("resnet50", "QDQ"),
-    "mobilenetv2_qdq_int8": _quantized("mobilenetv2", "QDQ"),
     "resnet18_qoperator_int8": _quantized("resnet18", "QOperator"),
     "piper": _published(
         "rhasspy/piper-voices", "en/en_US/ljspeech/medium/en_US-ljspeech-medium.onnx", _phonemes
@@ -149,6 +148,9 @@ REAL_MODELS = {
 MODELS = {
     **REAL_MODELS,
     "ranking": Model(generated.ranking, lambda: [generated.ranking_feeds()]),
+    # For timing alone: its seeded weights spread each rounding, so that ONNX Runtime's answers
+    # with and without its own fusions differ by 8%.
+    "mobilenetv2_qdq_int8": _quantized("mobilenetv2", "QDQ"),
     # Loads for threads.py, named for their time on one core.
     **_exported("conv_1ms", lambda e: e.convolutions(16), _images(32, 28, 28, batches=(1,))),
     **_exported("conv_5ms", lambda e: e.convolutions(80), _images(32, 28, 28, batches=(1,))),
