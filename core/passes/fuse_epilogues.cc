@@ -71,8 +71,7 @@ void ExtendIfA(Regrouping& graph, Vertex producer, Vertex follower, size_t side)
 
 void Extend(Regrouping& graph, Vertex follower, size_t side) {
   const Vertex producer = graph.outline().inputs(follower)[side];
-  if (!graph.IsWhole(follower) || graph.IsGroup(follower) ||
-      Widened(graph.value(producer).dtype()) != DType::kFloat32 ||
+  if (!graph.IsSingle(follower) || Widened(graph.value(producer).dtype()) != DType::kFloat32 ||
       graph.value(follower).shape() != graph.value(producer).shape()) {
     return;
   }

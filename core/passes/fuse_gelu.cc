@@ -79,9 +79,7 @@ std::string_view FunctionOfGate(const Outline& graph, Vertex gate, Vertex x) {
 
 void Group(Regrouping& graph, const std::vector<Vertex>& members, std::string_view function,
            Operand x) {
-  const auto is_single = [&](Vertex each) { return graph.IsWhole(each) && !graph.IsGroup(each); };
-  if (!std::ranges::all_of(members, is_single) || graph.value(members.back()).shape() != x.shape())
-    return;
+  if (!graph.AreSingle(members) || graph.value(members.back()).shape() != x.shape()) return;
   graph.Group(members, {.op = "Gelu",
                         .origin = graph[members.back()].origin,
                         .shown_as = "Gelu",

@@ -69,7 +69,7 @@ void GroupSpelled(Regrouping& graph, const std::vector<Vertex>& members, Standar
   Shape means = x.shape();
   means.back() = 1;
   const auto fits = [&](Vertex member) {
-    return graph.IsWhole(member) && !graph.IsGroup(member) &&
+    return graph.IsSingle(member) &&
            (!graph.outline().Is(member, "ReduceMean") || graph.value(member).shape() == means);
   };
   if (!std::ranges::all_of(members, fits)) return;
@@ -81,7 +81,7 @@ void GroupWithBias(Regrouping& graph, Vertex norm, Vertex sum, Vertex bias) {
   const auto* unbiased = graph.As<ops::LayerNorm>(norm);
   if (unbiased == nullptr || unbiased->bias || !unbiased->is_plain() ||
       unbiased->scale.rank() != 1 || !IsOneRowOf(graph.value(bias), unbiased->input) ||
-      !graph.IsWhole(sum) || graph.IsGroup(sum)) {
+      !graph.IsSingle(sum)) {
     return;
   }
   ops::LayerNorm biased = *unbiased;

@@ -10,7 +10,7 @@
 namespace sluice {
 namespace {
 
-// The first input of `vertex`, if it is that op and nothing else reads it.
+// That input of `vertex`, if it is that op and nothing else reads it.
 Vertex Feeding(const Outline& graph, Vertex vertex, std::string_view op, size_t input = 0) {
   const Vertex source = graph.inputs(vertex)[input];
   return graph.Is(source, op) && graph.IsReadOnce(source) ? source : kNoVertex;
@@ -32,14 +32,9 @@ void Group(Regrouping& graph, const std::vector<Vertex>& members, size_t sources
                         .inputs = std::move(inputs)});
 }
 
-bool AreSingle(const Regrouping& graph, const std::vector<Vertex>& members) {
-  return std::ranges::all_of(
-      members, [&](Vertex member) { return graph.IsWhole(member) && !graph.IsGroup(member); });
-}
-
 // Two DequantizeLinears, Add, perhaps a clamp, and QuantizeLinear.
 void GroupSum(Regrouping& graph, const std::vector<Vertex>& members) {
-  if (!AreSingle(graph, members)) return;
+  if (!graph.AreSingle(members)) return;
   const Computation& last = graph[members.back()];
   const std::optional<ops::Quantization> result = ResultOf(last);
   if (!result) return;
@@ -72,7 +67,7 @@ std::optional<ops::Pool> AsPool(const ops::Reduce& mean) {
 }
 
 void GroupAverage(Regrouping& graph, const std::vector<Vertex>& members) {
-  if (!AreSingle(graph, members)) return;
+  if (!graph.AreSingle(members)) return;
   std::optional<ops::Pool> pool;
   if (const auto* given = graph.As<ops::Pool>(members[1])) pool = *given;
   if (const auto* mean = graph.As<ops::Reduce>(members[1])) pool = AsPool(*mean);

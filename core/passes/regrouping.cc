@@ -23,6 +23,10 @@ bool Regrouping::IsWhole(Vertex vertex) const {
   return vertex >= 0 && vertex < outline_.computations() && holders_[vertex] == vertex;
 }
 
+bool Regrouping::AreSingle(std::span<const Vertex> vertices) const {
+  return std::ranges::all_of(vertices, [&](Vertex each) { return IsSingle(each); });
+}
+
 Vertex Regrouping::HolderOf(Vertex vertex) const {
   while (vertex != kNoVertex && holders_[vertex] != vertex) vertex = holders_[vertex];
   return vertex;

@@ -4,6 +4,7 @@
 #pragma once
 
 #include <functional>
+#include <span>
 #include <vector>
 
 #include "core/passes/outline.h"
@@ -20,12 +21,15 @@ class Regrouping {
   // The result of a computation, or any other value.
   Operand value(Vertex vertex) const { return Operand(&graph_.values[values_[vertex]]); }
 
-  // These two take a vertex that IsWhole().
+  // Takes a vertex that IsWhole().
   const Computation& operator[](Vertex vertex) const { return graph_.computations[vertex]; }
-  bool IsGroup(Vertex vertex) const { return !(*this)[vertex].parts.empty(); }
 
   // It is a computation or a group, and no part of another.
   bool IsWhole(Vertex vertex) const;
+
+  // It is whole, and no group.
+  bool IsSingle(Vertex vertex) const { return IsWhole(vertex) && (*this)[vertex].parts.empty(); }
+  bool AreSingle(std::span<const Vertex> vertices) const;
 
   // The outermost group that it is a part of, or else itself.
   Vertex HolderOf(Vertex vertex) const;

@@ -60,9 +60,9 @@ std::vector<Tensor> Evaluate(const Computation& computation, const Environment& 
   }
   std::vector<void*> targets;
   for (const Layout& layout : made.needs.outputs)
-    targets.push_back(NotNull(outputs.emplace_back(NewTensor(layout)).data<std::byte>()));
+    targets.push_back(outputs.emplace_back(NewTensor(layout)).data());
   const std::shared_ptr<std::byte> scratch = AllocateBytes(made.needs.scratch_bytes);
-  made.kernel({sources, targets, NotNull(scratch.get()), team, /*exact=*/true});
+  made.kernel({sources, targets, scratch.get(), team, /*exact=*/true});
 
   for (size_t i = 0; i < outputs.size(); ++i) {
     if (outputs[i].dtype() != types[i].dtype) outputs[i] = CopyAs(outputs[i], types[i].dtype, team);

@@ -31,7 +31,7 @@ struct Quantization {
     return scale && scale.is_constant() && !IsModerateScale(scale.number());
   }
 
-  // Or it varies along an axis of that many weights, with the others at size 1.
+  // It is per tensor, or varies along a last axis of that size alone.
   bool is_per_column(int64_t columns) const {
     const auto fits = [&](Operand x) {
       return !x || x.size() == 1 || (x.size() == columns && x.shape().back() == columns);
