@@ -12,11 +12,6 @@ class FastProducts : public testing::Test {
  protected:
   void SetUp() override { ForceParallelLoops(); }
 
-  Ints Pads(int64_t most) {
-    return {Draw(random_, 0, most), Draw(random_, 0, most), Draw(random_, 0, most),
-            Draw(random_, 0, most)};
-  }
-
   // Scaled so that sums stay near 1.
   Tensor Weights(const Shape& shape) {
     Tensor weights = Random(shape, random_);
@@ -46,7 +41,7 @@ TEST_F(FastProducts, WinogradKeepsNanAndInfinityWhereTheyBelong) {
         Scrambled({Draw(random_, 1, 2), 32, Draw(random_, 13, 22), Draw(random_, 13, 22)}, random_);
     x.data<float>()[Draw(random_, 0, x.size() - 1)] = odd;
     const Tensor w = Weights({16 * Draw(random_, 2, 3), 32, 3, 3});
-    const Ints pads = Pads(2);
+    const Ints pads = AnyPads(random_, 2);
     TestGraph g;
     const Tensor expected =
         WithEpilogue(random_, g, g.Op("Conv", {g.Input(x), g.Constant(w)}, {{"pads", pads}}),
@@ -61,7 +56,7 @@ TEST_F(FastProducts, Depthwise3x3) {
     const Tensor x = Scrambled(
         {Draw(random_, 1, 2), channels, Draw(random_, 3, 6), Draw(random_, 3, 14)}, random_);
     const Tensor w = Weights({channels, 1, 3, 3});
-    const Ints pads = Pads(1);
+    const Ints pads = AnyPads(random_, 1);
     const int64_t stride = Draw(random_, 1, 2);
     TestGraph g;
     g.Output(g.Op("Conv", {g.Input(x), g.Constant(w)},
@@ -87,7 +82,7 @@ TEST_F(FastProducts, DepthwiseBlock) {
       expected = Convolved(expected, w, pads, step);
     };
     if (widens) conv({48, 5, 1, 1}, Ints(4), 1, 1);
-    conv({48, 1, 3, 3}, Pads(1), stride, 48);
+    conv({48, 1, 3, 3}, AnyPads(random_, 1), stride, 48);
     conv({Draw(random_, 1, 24), 48, 1, 1}, Ints(4), 1, 1);
     expected = WithEpilogue(random_, g, value, expected);
     Check(g, expected, "depthwise block by lines");

@@ -23,6 +23,7 @@ struct Stored {
   std::string scale;
   std::string zero;
   Tensor scales;
+  Tensor zeros;
   Tensor centred;  // The values less their zero points.
   Tensor real;
 
@@ -54,10 +55,6 @@ class Quantized : public testing::Test {
 
   bool Coin() { return Draw(random_, 0, 1) == 1; }
   DType AnyByte() { return Coin() ? DType::kInt8 : DType::kUint8; }
-  Ints Pads(int64_t most) {
-    return {Draw(random_, 0, most), Draw(random_, 0, most), Draw(random_, 0, most),
-            Draw(random_, 0, most)};
-  }
 
   // Most lie at the ends of the range, where a sum of two products overflows 16 bits.
   Tensor Bytes(const Shape& shape, DType dtype) {
@@ -85,6 +82,7 @@ class Quantized : public testing::Test {
             flat(scales, DType::kFloat32),
             flat(zeros, dtype),
             scales,
+            AsContiguous(zeros, dtype),
             centred,
             Mapped(centred, [&](double x, const Ints& at) { return x * At(scales, at); })};
   }
@@ -165,7 +163,7 @@ class Quantized : public testing::Test {
     const int64_t outputs = depthwise ? 1 : Draw(random_, 1, 80);
     const int64_t side = Draw(random_, 1, depthwise ? 5 : 3);
     const int64_t stride = Draw(random_, 1, 2);
-    const Ints pads = Pads(side / 2 + 1);
+    const Ints pads = AnyPads(random_, side / 2 + 1);
     Stored x = Activations(
         {Draw(random_, 1, 2), groups * inputs, Draw(random_, side, 6), Draw(random_, side, 13)},
         AnyByte());
@@ -193,7 +191,8 @@ class Quantized : public testing::Test {
 TEST_F(Quantized, IntegerProductsAreExactOverTheWholeRangeOfBytes) {
   for (int index = 0; index < 16; ++index) {
     const auto [a, b] = AnyMatrices(AnyByte());
-    Check(g_.Op("MatMulInteger", {a.values, b.values, a.zero, b.zero}),
+    const std::string zero = index % 2 == 0 ? a.zero : g_.Input(a.zeros);
+    Check(g_.Op("MatMulInteger", {a.values, b.values, zero, b.zero}),
           AsContiguous(Multiplied(a.centred, b.centred), DType::kInt32), "8-bit matmul");
     const Convolution c = AnyConvolution();
     Check(g_.Op("ConvInteger", {c.x.values, c.w.values, c.x.zero, c.w.zero}, c.attributes),
@@ -317,7 +316,7 @@ TEST_F(Quantized, Pools) {
     const int64_t channels = Draw(random_, 1, 100);
     const Stored x = Activations({2, channels, Draw(random_, 3, 5), Draw(random_, 3, 11)}, dtype);
     const Shape& in = x.real.shape();
-    const Ints pads = Pads(1);
+    const Ints pads = AnyPads(random_, 1);
     const int64_t stride = Draw(random_, 1, 2);
     const Attributes window = {
         {"kernel_shape", Ints{3, 3}}, {"pads", pads}, {"strides", Ints(2, stride)}};
@@ -358,7 +357,7 @@ TEST_F(Quantized, Pools) {
   }
 }
 
-// Small models, whose values are worked out by hand.
+// Small models, with their expected values written out.
 class QuantizedCases : public testing::Test {
  protected:
   std::string Bytes(const Shape& shape, const std::vector<float>& values) {

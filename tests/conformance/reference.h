@@ -32,6 +32,11 @@ inline Tensor Tabulate(const Shape& shape, absl::FunctionRef<double(const Ints&)
   return tensor;
 }
 
+inline Ints AnyPads(std::mt19937& random, int64_t most) {
+  return {Draw(random, 0, most), Draw(random, 0, most), Draw(random, 0, most),
+          Draw(random, 0, most)};
+}
+
 // With a square window, and as many groups as the shapes imply. `pads` is as in ONNX.
 inline Tensor Convolved(const Tensor& x, const Tensor& w, const Ints& pads, int64_t stride) {
   const Shape& in = x.shape();
