@@ -1,4 +1,4 @@
-load("@rules_cc//cc:defs.bzl", "cc_binary")
+load("@rules_cc//cc:defs.bzl", "cc_binary", "cc_library")
 
 # The Python scripts here build and drive these.
 
@@ -28,10 +28,29 @@ cc_binary(
     name = "model_worker",
     srcs = ["model_worker.cc"],
     deps = [
+        ":cpu_cap",
         "//cli:timing",
         "//core/error",
         "//core/formats:tensor_files",
         "//core/session",
+        "//core/session:precision_names",
         "//third_party:json",
     ],
+)
+
+cc_binary(
+    name = "rates_worker",
+    srcs = ["rates_worker.cc"],
+    deps = [
+        ":cpu_cap",
+        "//core/formats:tensor_files",
+        "//core/session:tune",
+        "//third_party:json",
+    ],
+)
+
+cc_library(
+    name = "cpu_cap",
+    hdrs = ["cpu_cap.h"],
+    deps = ["//core/simd"],
 )

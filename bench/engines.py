@@ -13,9 +13,9 @@ from harness import ROOT, SCRATCH, Worker, build
 from models import Feeds
 
 
-def sluice(variant: str, side: str, model: Path, threads: int) -> Worker:
+def sluice(variant: str, side: str, model: Path, threads: int, precision: str = "high") -> Worker:
     """`side` is on, off, or forced for oneDNN wherever it can run."""
-    return Worker(build("//bench:model_worker", variant), model, threads, side)
+    return Worker(build("//bench:model_worker", variant), model, threads, side, precision)
 
 
 def peer(name: str, model: Path, threads: int) -> Worker:

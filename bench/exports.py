@@ -5,6 +5,7 @@ from typing import Any
 
 import timm
 import torch
+import torchvision
 import transformers
 
 
@@ -41,13 +42,26 @@ def classifier(checkpoint: str) -> Wrapped:
     )
 
 
-def mobilenet() -> Wrapped:
-    """Seeded weights. BatchNorm is given real statistics, or the activations would fade to 0."""
+def seeded(name: str) -> Wrapped:
+    """From timm, or else torchvision.
+
+    BatchNorm is given real statistics, or the activations would fade to 0.
+    """
     torch.manual_seed(0)
-    model = timm.create_model("mobilenetv2_100", bn_momentum=1.0)
+    model = timm.create_model(name) if timm.is_model(name) else torchvision.models.get_model(name)
+    for module in model.modules():
+        if isinstance(module, torch.nn.BatchNorm2d):
+            module.momentum = 1.0
+            torch.nn.init.ones_(module.weight)
     with torch.no_grad():
         model.train()(torch.randn(8, 3, 224, 224))
     return Wrapped(model, lambda model, image: model(image))
+
+
+def in_float64(model: Wrapped, feeds: dict[str, Any]) -> Any:
+    inputs = [torch.from_numpy(value) for value in feeds.values()]
+    with torch.no_grad():
+        return model.eval().double()(*(x.double() if x.is_floating_point() else x for x in inputs)).numpy()
 
 
 def convolutions(layers: int) -> Wrapped:

@@ -41,10 +41,10 @@ class Writer:
             x = self.dense(x, widths[index], widths[index + 1])
         return x
 
-    def save(self, output: str, path: Path) -> None:
+    def save(self, output: str, path: Path, opset: int = 17) -> None:
         outputs = [helper.make_tensor_value_info(output, onnx.TensorProto.FLOAT, None)]
         graph = helper.make_graph(self.nodes, "generated", self.inputs, outputs, self.constants)
-        opsets = [helper.make_opsetid("", 17)]
+        opsets = [helper.make_opsetid("", opset)]
         onnx.save(helper.make_model(graph, opset_imports=opsets, ir_version=8), path, "protobuf")
 
 
@@ -94,3 +94,29 @@ def convolutions(path: Path) -> None:
         weights = w.weights(16, 16, size, size, fan_in=16 * size * size)
         x = w.op("Relu", w.op("Conv", x, weights, pads=[size // 2] * 4))
     w.save(x, path)
+
+
+def single_ops(path: Path) -> dict[str, Any]:
+    """Ops that real models seldom have alone, at several sizes. Returns its feeds."""
+    w = Writer()
+    feeds, results = {}, []
+    for channels, side in [(16, 6), (32, 12), (96, 14), (256, 7), (64, 28), (192, 28), (64, 56), (48, 96)]:
+        name = f"x{len(feeds)}"
+        feeds[name] = w.random.standard_normal((1, channels, side, side), np.float32)
+        mix = w.weights(channels, channels, 1, 1, fan_in=channels)
+        image = w.op("Conv", w.input(name, 1, channels, side, side), mix)
+        rows = w.op("Transpose", image, perm=[0, 2, 3, 1])
+        spread = w.weights(channels, channels // 2, 4, 4, fan_in=4 * channels)
+        branches = [
+            *(w.op(op, image) for op in ["Relu", "Sigmoid", "Tanh"]),
+            w.op("Gelu", image, approximate="tanh"),
+            w.op("MaxPool", image, kernel_shape=[3, 3], strides=[2, 2]),
+            w.op("AveragePool", image, kernel_shape=[3, 3]),
+            w.op("Softmax", rows),
+            w.op("LayerNormalization", rows, w.weights(channels), w.weights(channels)),
+            w.op("MatMul", rows, w.op("Transpose", rows, perm=[0, 1, 3, 2])),
+            w.op("ConvTranspose", image, spread, strides=[2, 2]),
+        ]
+        results += [w.op("ReduceMax", branch) for branch in branches]
+    w.save(w.op("Concat", *results, axis=0), path, opset=20)
+    return feeds

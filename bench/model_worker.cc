@@ -1,13 +1,15 @@
 // Times a model on Sluice. engines.py describes the protocol.
 //
-// usage: model_worker MODEL THREADS on|off|forced
+// usage: model_worker MODEL THREADS on|off|forced [PRECISION]
 
 #include <iostream>
 #include <nlohmann/json.hpp>
 
+#include "bench/cpu_cap.h"
 #include "cli/timing.h"
 #include "core/error/error.h"
 #include "core/formats/tensor_files.h"
+#include "core/session/precision_names.h"
 #include "core/session/session.h"
 
 namespace sluice::cli {
@@ -64,13 +66,15 @@ class ModelWorker {
 }  // namespace sluice::cli
 
 // NOLINTNEXTLINE(bugprone-exception-escape): only its driver runs it.
-int main(int /*argc*/, char** argv) {
+int main(int argc, char** argv) {
   using sluice::Placement;
+  sluice::CapStockKernelsLikeOneDnn();
   const std::string_view side = argv[3];
   sluice::cli::ModelWorker worker(
       argv[1], {.onednn = side != "off",
                 .placement = side == "forced" ? Placement::kOneDnn : Placement::kAuto,
-                .threads = std::stoi(argv[2])});
+                .threads = std::stoi(argv[2]),
+                .precision = sluice::PrecisionNamed("PRECISION", argc > 4 ? argv[4] : "high")});
   std::cout << "ready" << '\n';
   for (std::string line; std::getline(std::cin, line);)
     std::cout << worker.Answer(nlohmann::json::parse(line)) << '\n';

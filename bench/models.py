@@ -22,6 +22,7 @@ Feeds = dict[str, Any]
 class Model:
     write: Callable[[Path], None]
     samples: Callable[[], list[Feeds]]
+    source: Callable[[Any], Any] | None = None  # Makes the PyTorch model that it is an export of.
 
 
 def _published(repository: str, file: str, samples: Callable[[], list[Feeds]]) -> Model:
@@ -47,9 +48,13 @@ def _exported(
         exports.export(make(exports), samples()[-1], axes, dynamo, path)
 
     return {
-        name: Model(partial(write, False), samples),
-        f"{name}_dynamo": Model(partial(write, True), samples),
+        name: Model(partial(write, False), samples, make),
+        f"{name}_dynamo": Model(partial(write, True), samples, make),
     }
+
+
+def _seeded(name: str) -> dict[str, Model]:
+    return _exported(name, lambda e: e.seeded(name), _images(3, 224, 224, batches=(1,)))
 
 
 def _quantized(source: str, form: str) -> Model:
@@ -57,9 +62,10 @@ def _quantized(source: str, form: str) -> Model:
         return MODELS[source].samples()
 
     def write(path: Path) -> None:
+        import pictures
         import quantizer
 
-        quantizer.write(model_path(source), samples(), form, path)
+        quantizer.write(model_path(source), [{"image": x} for x in pictures.crops(0, 32)], form, path)
 
     return Model(write, samples)
 
@@ -118,7 +124,7 @@ _MINILM = "Xenova/all-MiniLM-L6-v2"
 REAL_MODELS = {
     **_exported("resnet18", lambda e: e.classifier("resnet18.a1_in1k"), _PHOTOS, image=_BATCH),
     **_exported("resnet50", lambda e: e.classifier("resnet50.a1_in1k"), _PHOTOS, image=_BATCH),
-    **_exported("mobilenetv2", lambda e: e.mobilenet(), _PHOTOS, image=_BATCH),
+    **_exported("mobilenetv2", lambda e: e.seeded("mobilenetv2_100"), _PHOTOS, image=_BATCH),
     **_exported("vit", lambda e: e.vit(), _images(3, 224, 224, batches=(1,))),
     **_exported("detr", lambda e: e.detr(), _images(3, 224, 288, batches=(1,))),
     **_exported("whisper", lambda e: e.whisper_encoder(), _images(80, 3000, batches=(1,))),
@@ -145,7 +151,19 @@ REAL_MODELS = {
     ),
 }
 
+# The kernels and their rates were worked on with these, beside the models above.
+STUDIED = [
+    "mobilenetv3_small_100", "efficientnet_b0", "resnext50_32x4d", "densenet121", "convnext_femto",
+    "deit_tiny_patch16_224", "squeezenet1_1", "shufflenet_v2_x1_0",
+]  # fmt: skip
+# These were not. Once one is studied, another should take its place.
+HELD_OUT = [
+    "regnety_008", "mnasnet_100", "ghostnet_100", "rexnet_100", "inception_v3", "repvgg_a0", "dla34",
+    "mobilevit_xs", "poolformer_s12", "swin_tiny_patch4_window7_224",
+]  # fmt: skip
+
 MODELS = {
+    **{key: model for name in STUDIED + HELD_OUT for key, model in _seeded(name).items()},
     **REAL_MODELS,
     "ranking": Model(generated.ranking, lambda: [generated.ranking_feeds()]),
     # For timing alone: its seeded weights spread each rounding, so that ONNX Runtime's answers

@@ -17,6 +17,7 @@ cc_library(
         "//config:onednn",
         "//core/error",
         "//core/session",
+        "//core/session:precision_names",
         "//core/tensor:internal",
         "//core/threading:scheduler",
     ],

@@ -9,6 +9,7 @@
 #include "absl/strings/str_join.h"
 #include "config/feature.h"
 #include "core/error/error.h"
+#include "core/session/precision_names.h"
 #include "core/threading/settings.h"
 
 namespace sluice::capi {
@@ -72,6 +73,8 @@ SessionOptions ParseSessionOptions(const char* const* list) {
   SessionOptions options;
   Parse(list, {{"onednn", [&](Value v) { options.onednn = v.Switch(); }},
                {"placement", [&](Value v) { options.placement = v.AsPlacement(); }},
+               {"precision", [&](Value v) { options.precision = PrecisionNamed(v.name, v.text); }},
+               {"tuning", [&](Value v) { options.tuning = v.text; }},
                {"stock_only", [&](Value v) { options.stock_only.emplace_back(v.text); }},
                {"threads", [&](Value v) { options.threads = v.ThreadCount(); }},
                {"inter_op", [&](Value v) { options.inter_op = v.ThreadCount(); }},

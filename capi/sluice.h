@@ -97,8 +97,8 @@ const int64_t* SluiceSpecShape(const SluiceSpec* spec);  // -1 for a size that m
 
 // Sessions.
 
-// The options are onednn, placement, stock_only (which may repeat), threads, inter_op,
-// flush_denormals and cache_bytes.
+// The options are onednn, placement, precision, tuning, stock_only (which may repeat), threads,
+// inter_op, flush_denormals and cache_bytes.
 SluiceError* SluiceSessionLoad(const char* path, const char* const* options,
                                SluiceSession** session);
 

@@ -18,6 +18,8 @@ cc_binary(
         "//core/formats:tensor_files",
         "//core/session",
         "//core/session:info",
+        "//core/session:precision_names",
+        "//core/session:tune",
         "//core/threading:scheduler",
         "//third_party:cli11",
         "//third_party:json",

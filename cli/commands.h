@@ -23,7 +23,7 @@ struct Arguments {
   std::string trace;
   double seconds = 2;
   int callers = 1;
-  double tolerance = 1e-4;
+  std::optional<double> tolerance;
 };
 
 ExitStatus Info(const Arguments& arguments);
@@ -33,6 +33,7 @@ ExitStatus Explain(const Arguments& arguments);
 ExitStatus Bench(const Arguments& arguments);
 ExitStatus Profile(const Arguments& arguments);
 ExitStatus Compare(const Arguments& arguments);
+ExitStatus Tune(const Arguments& arguments);
 ExitStatus Calibrate(const Arguments& arguments);
 
 }  // namespace sluice::cli

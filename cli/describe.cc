@@ -67,7 +67,8 @@ ExitStatus Info(const Arguments& arguments) {
              {"source", info.threads.budget_source},
              {"spin_us", info.threads.spin.count()},
              {"parallel_threshold_ns", info.threads.parallel_threshold.count()}}},
-           {"isa", info.isa}});
+           {"isa", info.isa},
+           {"cpu_class", info.cpu_class}});
     return kSuccess;
   }
   PrintTable({{"variant", std::string(info.onednn.variant)},
@@ -75,7 +76,8 @@ ExitStatus Info(const Arguments& arguments) {
               {"oneDNN", info.onednn_switch.reason},
               {"threading", info.threads.runtime},
               {"budget", absl::StrCat(info.threads.budget, ", from ", info.threads.budget_source)},
-              {"isa", info.isa}},
+              {"isa", info.isa},
+              {"CPU class", info.cpu_class}},
              "ll");
   return kSuccess;
 }

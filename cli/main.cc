@@ -11,6 +11,7 @@
 #include "cli/terminal.h"
 #include "config/feature.h"
 #include "core/error/error.h"
+#include "core/session/precision_names.h"
 #include "core/threading/settings.h"
 
 namespace sluice::cli {
@@ -21,6 +22,7 @@ using Command = ExitStatus (*)(const Arguments&);
 class Parser {
  public:
   Parser() {
+    arguments_.session.warn = Complain;
     app_.require_subcommand(0, 1);
     AddSettings(Add("info", Info, "Say how this was built, and what it would do here"));
     AddSwitch(Add("ops", Ops, "List the ops, with their types and back ends"));
@@ -43,11 +45,20 @@ class Parser {
     CLI::App& compare =
         AddTimedCommand("compare", Compare, "Compare results and times with oneDNN on and off");
     compare
-        .add_option("--tolerance", arguments_.tolerance,
-                    "The error allowed, as a share of the largest value")
-        ->check(CLI::NonNegativeNumber)
-        ->capture_default_str();
+        .add_option(
+            "--tolerance", arguments_.tolerance,
+            "The error allowed, as a share of the largest value; by the precision otherwise")
+        ->check(CLI::NonNegativeNumber);
     compare.remove_option(compare.get_option("--onednn"));
+
+    CLI::App& tune =
+        AddTimedCommand("tune", Tune, "Time the kernels on this machine, for --tuning");
+    tune.add_option("-o,--output", arguments_.output, "Where to save the times")
+        ->required()
+        ->type_name("FILE.json");
+    tune.get_option("--seconds")
+        ->description("How long to time each round of kernels; 2 otherwise");
+    for (const char* name : {"--placement", "--tuning"}) tune.remove_option(tune.get_option(name));
 
     AddBudget(Add("calibrate", Calibrate, "Measure how much work is worth a second thread"));
   }
@@ -92,6 +103,15 @@ class Parser {
                                           "The fastest kernel, or oneDNN wherever it can")
         ->check(CLI::IsMember({"auto", "onednn"}))
         ->type_name("");
+    const auto set_precision = [this](const std::string& text) {
+      arguments_.session.precision = PrecisionNamed("--precision", text);
+    };
+    added
+        .add_option_function<std::string>("--precision", set_precision,
+                                          "What float32 may trade for speed; high otherwise")
+        ->type_name("highest|high|bfloat16");
+    added.add_option("--tuning", arguments_.session.tuning, "Place by the times from `tune`")
+        ->type_name("FILE");
     AddList(added, "--stock-only", arguments_.session.stock_only, "NAME",
             "Bar oneDNN from an op type or a node");
     added.add_flag("--flush-denormals", arguments_.session.flush_denormals,

@@ -6,6 +6,7 @@ package_group(
         "//core/passes",
         "//core/plan",
         "//core/session",
+        "//core/tuning",
         "//tests/...",
     ],
 )

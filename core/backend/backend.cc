@@ -8,6 +8,12 @@ void Backend::Add(std::type_index kind, Candidate candidate) {
   candidates_.emplace(kind, std::move(candidate));
 }
 
+const Rate* Backend::RateOf(std::string_view kernel, CpuClass cpu) const {
+  const std::span<const Rate> rates = rates_ != nullptr ? rates_(cpu) : std::span<const Rate>();
+  const auto found = std::ranges::find(rates, kernel, &Rate::kernel);
+  return found != rates.end() ? &*found : nullptr;
+}
+
 std::vector<const Candidate*> Backend::CandidatesFor(std::type_index kind,
                                                      std::string_view op) const {
   std::vector<const Candidate*> found;

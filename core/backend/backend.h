@@ -16,21 +16,44 @@
 #include <vector>
 
 #include "core/backend/kernel_builder.h"
+#include "core/backend/precision.h"
+#include "core/backend/rates.h"
 #include "core/ops/typed_node.h"
 
 namespace sluice {
 
 // What a candidate expects a node to cost, or why it will not take it.
 struct Estimate {
-  Cost work;                   // Threads share it.
-  double call_ns = 0;          // On top, in each run.
-  double making_ns = 0;        // Once for each plan.
+  Cost work;  // Threads share it.
+
+  // Of a kernel that has rates, from which the planner adds to `work` and `call_ns`.
+  std::optional<Load> load;
+  std::string_view priced_as;  // If it shares the rates of another kernel.
+
+  double call_ns = 0;     // On top, in each run.
+  double making_ns = 0;   // Once for each plan.
+  double reluctance = 1;  // It must be so many times faster to win, as it costs more than time.
+
+  Precision needs = Precision::kHighest;  // It declines in a session that allows less.
   std::string_view precision;  // Of its arithmetic, where that is not the type of its result.
+
+  // It rounds its first operand to bfloat16, so that may as well be stored so.
+  bool reads_narrow = false;
+
   std::string_view declined;
 };
 
 // `why` is a literal, and follows the word "declines:" in a report.
 inline Estimate Decline(std::string_view why) { return {.declined = why}; }
+
+// For a product with bfloat16 operands and float32 sums. Those of a bfloat16 model lose nothing by
+// it but their denormals.
+inline Estimate InBFloat16(Estimate estimate, Operand left) {
+  estimate.needs = left.dtype() == DType::kBFloat16 ? Precision::kHigh : Precision::kBFloat16;
+  estimate.precision = "bfloat16";
+  estimate.reads_narrow = true;
+  return estimate;
+}
 
 // What a kernel may ask of the run, when the data decides the sizes of its outputs.
 class DynamicContext {
@@ -45,6 +68,9 @@ class DynamicContext {
 struct CandidateTraits {
   // It computes in float32 where the node is of half precision, and pays for the conversions.
   bool widens = false;
+
+  // It can give its result as bfloat16, and does where KernelBuilder::output() has that type.
+  bool writes_narrow = false;
 
   // Preparing its weights does not pay in a model that runs once.
   bool needs_reuse = false;
@@ -99,6 +125,11 @@ class Backend {
     Offer<P>({.name = name, .compute = compute});
   }
 
+  void SetRates(RateTable rates) { rates_ = rates; }
+
+  // Null if that class of CPU has none for the kernel.
+  const Rate* RateOf(std::string_view kernel, CpuClass cpu) const;
+
   const std::string& name() const { return name_; }
   const std::string& title() const { return title_; }
 
@@ -119,6 +150,7 @@ class Backend {
 
   std::string name_;
   std::string title_;
+  RateTable rates_ = nullptr;
   std::multimap<std::type_index, Candidate> candidates_;
 };
 

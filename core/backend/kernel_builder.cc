@@ -7,18 +7,19 @@
 namespace sluice {
 namespace {
 
-// Packs a weight of half precision by way of a copy that lies as `wide`.
-Packing ByWayOf(const Layout& wide, const Packing& packing) {
-  Packing result = {packing.format + ", widened", packing.bytes,
+// Packs a weight of type `stored` by way of a copy that lies as `given`.
+Packing ByWayOf(const Layout& given, DType stored, const Packing& packing) {
+  Packing result = {absl::StrCat(packing.format, ", from ", given.dtype), packing.bytes,
                     [&](const Tensor& weight, std::byte* packed, Team& team) {
-                      const Tensor copy = NewTensor(wide);
+                      const Tensor copy = NewTensor(given);
                       CopyInto(weight, copy, team);
                       packing.pack(copy, packed, team);
                     }};
-  if (!packing.unpack) return result;
-  result.unpack = [wide, unpack = packing.unpack](const std::byte* packed, const Tensor& weight,
-                                                  Team& team) {
-    const Tensor copy = NewTensor(wide);
+  const bool rounds = given.dtype != stored && given.dtype != Widened(stored);
+  if (!packing.unpack || rounds) return result;
+  result.unpack = [given, unpack = packing.unpack](const std::byte* packed, const Tensor& weight,
+                                                   Team& team) {
+    const Tensor copy = NewTensor(given);
     unpack(packed, copy, team);
     CopyInto(copy, weight, team);
   };
@@ -27,10 +28,15 @@ Packing ByWayOf(const Layout& wide, const Packing& packing) {
 
 }  // namespace
 
-KernelBuilder::KernelBuilder(const Site& site, const Cost& work, bool widens)
+KernelBuilder::KernelBuilder(const Site& site, const Cost& work, bool widens, bool writes_narrow)
     : site_(site), work_(work), widens_(widens) {
-  for (const TensorType& type : site.outputs)
-    needs_.outputs.push_back(Contiguous(widens ? Widened(type.dtype) : type.dtype, type.shape));
+  for (const auto& [dtype, shape] : site.outputs) {
+    const bool narrow = writes_narrow && (site.wants_narrow || dtype == DType::kBFloat16);
+    needs_.outputs.push_back(Contiguous(narrow   ? DType::kBFloat16
+                                        : widens ? Widened(dtype)
+                                                 : dtype,
+                                        shape));
+  }
 }
 
 Layout KernelBuilder::layout(Operand x) const {
@@ -84,11 +90,16 @@ int64_t KernelBuilder::ReserveScratch(int64_t bytes) {
 }
 
 std::shared_ptr<const std::byte> KernelBuilder::Packed(Operand constant, const Packing& packing) {
+  return Packed(constant, layout(constant), packing);
+}
+
+std::shared_ptr<const std::byte> KernelBuilder::Packed(Operand constant, const Layout& given,
+                                                       const Packing& packing) {
   const Tensor& weight = constant.value().constant.value();
   if (!site_.weights.Owns(weight)) Account(packing.bytes);
-  if (dtype(constant) == constant.dtype()) return site_.weights.Packed(weight, packing, team());
-  const Layout wide = layout(constant);
-  return site_.weights.Packed(weight, ByWayOf(wide, packing), team());
+  if (given.dtype == weight.dtype() && given.strides == weight.strides())
+    return site_.weights.Packed(weight, packing, team());
+  return site_.weights.Packed(weight, ByWayOf(given, weight.dtype(), packing), team());
 }
 
 EpilogueInputs ReadEpilogue(const Epilogue& epilogue, KernelBuilder& builder) {

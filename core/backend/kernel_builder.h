@@ -38,6 +38,7 @@ class KernelBuilder {
     WeightStore& weights;
     std::function<Location(const TypedValue&)> locate;
     std::function<Kernel(KernelBuilder&)> make_fallback;
+    bool wants_narrow = false;  // The readers of its float32 result would round it to bfloat16.
   };
 
   // What the plan must provide. A layout of another type than its value asks for a conversion.
@@ -56,8 +57,8 @@ class KernelBuilder {
     std::string description;
   };
 
-  // With `widens`, every operand and output of half precision is float32 to the kernel.
-  KernelBuilder(const Site& site, const Cost& work, bool widens);
+  // The two flags are the candidate's traits.
+  KernelBuilder(const Site& site, const Cost& work, bool widens, bool writes_narrow);
 
   Team& team() const { return site_.team; }
   int threads() const { return site_.team.width(); }
@@ -93,6 +94,10 @@ class KernelBuilder {
   // Returns a constant in a packed form, instead of reading it. `packing` gets it as layout() has
   // it. Plans share the forms of the model's weights, so only the first makes one.
   std::shared_ptr<const std::byte> Packed(Operand constant, const Packing& packing);
+
+  // The same, but `packing` gets it as `given`: its own layout, or a dense one of any float type.
+  std::shared_ptr<const std::byte> Packed(Operand constant, const Layout& given,
+                                          const Packing& packing);
 
   // Makes the first back end's kernel for the same node, for data that this one cannot take. Call
   // it before all else, and then share its operands through Shared() and output().

@@ -29,6 +29,7 @@ cc_library(
         "formula_loop.cc",
     ],
     hdrs = [
+        "array_function.h",
         "copy.h",
         "formula.h",
         "formula_loop.h",

@@ -63,6 +63,17 @@ HWY_INLINE V GeluTanh(V x) {
 }
 
 template <class V>
+HWY_INLINE V Swish(V x) {
+  return hn::Div(x, hn::Add(Splat(x, 1), ExpOf(hn::Neg(x))));
+}
+
+template <class V>
+HWY_INLINE V HardSwish(V x) {
+  const V ramp = hn::MulAdd(x, Splat(x, 1.0 / 6), Splat(x, 0.5));
+  return hn::Mul(x, ClampKeepingNan(ramp, Splat(x, 0), Splat(x, 1)));
+}
+
+template <class V>
 HWY_INLINE V Softplus(V x) {
   return hn::Add(MaxOrNan(x, Splat(x, 0)), hn::Log1p(hn::DFromV<V>(), ExpOf(hn::Neg(hn::Abs(x)))));
 }
@@ -110,6 +121,8 @@ FunctionTable BuildTable() {
   Row(t, "Erf", kFloatTypes, 1.2, [](auto x) HWY_ATTR { return Erf(x); });
   Row(t, "Gelu", kFloatTypes, 1.5, [](auto x) HWY_ATTR { return Gelu(x); });
   Row(t, "GeluTanh", kFloatTypes, 1.5, [](auto x) HWY_ATTR { return GeluTanh(x); });
+  Row(t, "Swish", kFloatTypes, 1.3, [](auto x) HWY_ATTR { return Swish(x); });
+  Row(t, "HardSwish", kFloatTypes, 0.3, [](auto x) HWY_ATTR { return HardSwish(x); });
   Row(t, "Softplus", kFloatTypes, 4, [](auto x) HWY_ATTR { return Softplus(x); });
   Row(t, "Log", kFloatTypes, 2, []<class V>(V x) HWY_ATTR { return Within(x, kTiny, kHuge, hn::Log(D<V>(), x), std::log); });
   Row(t, "Log1p", kFloatTypes, 3, []<class V>(V x) HWY_ATTR { return Within(x, -0.5, kHuge, hn::Log1p(D<V>(), x), std::log1p); });

@@ -5,6 +5,7 @@
 #include "core/planner/lower.h"
 #include "core/planner/placement.h"
 #include "core/planner/specializer.h"
+#include "core/planner/steering.h"
 #include "core/tensor/storage.h"
 
 namespace sluice {
@@ -80,7 +81,11 @@ Executor::Executor(Graph graph, const Environment& environment, PlanCache& cache
     : graph_(std::move(graph)), environment_(environment), cache_(cache) {
   for (const ValueId input : graph_.inputs) graph_.values[input].constant.reset();
   RemoveUnused(graph_);
-  if (environment.fuse) KeepQuantized(graph_, environment, team);
+  if (environment.fuse) {
+    FoldConstants(graph_, environment, team, /*spares_widening=*/true);
+    KeepQuantized(graph_, environment);
+    KeepWeightsCompact(graph_, environment);
+  }
   FoldConstants(graph_, environment, team);
   if (environment.fuse) FoldBatchNorm(graph_, environment, team);
   if (!environment.runs_once) AdoptWeights(graph_, environment.weights);
@@ -152,6 +157,9 @@ TypedGraph Executor::Request::Specialize(Team& team) const {
   for (const Node& node : stage().nodes) specializer.AddNode(node);
   TypedGraph typed = std::move(specializer).Finish(stage().outputs);
   if (environment.fuse) executor_.fusers_[stage_].Fuse(typed, environment);
+  if (environment.steering != nullptr) {
+    for (Computation& computation : typed.computations) environment.steering->Steer(computation);
+  }
   return typed;
 }
 

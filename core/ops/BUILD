@@ -14,6 +14,7 @@ cc_library(
         "typed_node.cc",
     ],
     hdrs = [
+        "compact.h",
         "compose.h",
         "definition.h",
         "elementwise.h",

@@ -1,5 +1,6 @@
 #include <algorithm>
 
+#include "core/ops/compact.h"
 #include "core/passes/loading.h"
 #include "core/planner/specializer.h"
 
@@ -21,17 +22,23 @@ bool TryToFold(Graph& graph, const Node& node, const Environment& environment, T
   return true;
 }
 
+// Of a node whose inputs are constants.
+bool Widens(const Graph& graph, const Node& node) {
+  if (node.op != "Cast") return node.op == "DequantizeLinear";
+  const Tensor& source = graph.values[node.inputs[0]].constant.value();
+  return kHalves.contains(source.dtype()) && 2 * source.size() >= kLeastCompactBytes;
+}
+
 }  // namespace
 
-void FoldConstants(Graph& graph, const Environment& environment, Team& team,
-                   std::string_view spared_op) {
+void FoldConstants(Graph& graph, const Environment& environment, Team& team, bool spares_widening) {
   const auto is_known = [&](ValueId value) {
     return value == kAbsent || graph.values[value].constant;
   };
   for (Node& node : graph.nodes) {
-    if (node.op == spared_op) continue;
-    if (std::ranges::all_of(node.inputs, is_known) && TryToFold(graph, node, environment, team))
-      node.outputs.clear();
+    if (!std::ranges::all_of(node.inputs, is_known) || (spares_widening && Widens(graph, node)))
+      continue;
+    if (TryToFold(graph, node, environment, team)) node.outputs.clear();
   }
   RemoveUnused(graph);
 }

@@ -62,8 +62,9 @@ ops::ScoreChange ChangeAfter(const Regrouping& graph, const Link& link, const Ep
 // Of float matrices that both vary: constant ones are better packed once.
 bool IsPlain(const ops::MatMul* product) {
   return product != nullptr && Widened(product->a.dtype()) == DType::kFloat32 &&
-         !product->epilogue.clamp && product->a.rank() >= 2 && product->b.rank() >= 2 &&
-         !product->b.is_constant() && product->sizes.k > 0 && product->sizes.n > 0;
+         !product->epilogue.clamp && product->epilogue.activation == nullptr &&
+         product->a.rank() >= 2 && product->b.rank() >= 2 && !product->b.is_constant() &&
+         product->sizes.k > 0 && product->sizes.n > 0;
 }
 
 void Group(Regrouping& graph, Vertex last) {

@@ -17,34 +17,39 @@ bool IsPointwise(const ops::Conv* conv) {
          });
 }
 
-void Group(Regrouping& graph, Vertex last) {
-  const auto* narrow = graph.As<ops::Conv>(last);
-  if (!IsPointwise(narrow)) return;
-  std::vector members = {graph.SourceFor(last, narrow->image), last};
-  const auto* depthwise = graph.As<ops::Conv>(members[0]);
-  if (!HasConstantWeights(depthwise) || !depthwise->is_depthwise() || depthwise->epilogue.residual)
-    return;
+bool IsPlainDepthwise(const ops::Conv* conv) {
+  return HasConstantWeights(conv) && conv->is_depthwise() && !conv->epilogue.residual;
+}
 
-  ops::DepthwiseBlock block = {.outputs = narrow->outputs,
-                               .depthwise = *depthwise,
-                               .narrow = *narrow,
-                               .flops = depthwise->flops + narrow->flops};
-  const Vertex first = graph.SourceFor(members[0], depthwise->image);
-  if (const auto* widen = graph.As<ops::Conv>(first);
-      IsPointwise(widen) && !widen->epilogue.residual) {
-    block.widen = *widen;
-    block.flops += widen->flops;
-    members.insert(members.begin(), first);
+// The block that `conv` ends, if it follows `source`.
+std::optional<ops::DepthwiseBlock> BlockOf(const Regrouping& graph, Vertex source,
+                                           const ops::Conv& conv) {
+  const auto* before = graph.As<ops::Conv>(source);
+  if (IsPlainDepthwise(&conv)) {
+    if (!IsPointwise(before) || before->epilogue.residual) return std::nullopt;
+    return ops::DepthwiseBlock{.widen = *before, .depthwise = conv};
   }
-  Operands inputs = graph[members[0]].inputs;
-  for (size_t i = 1; i < members.size(); ++i) {
-    std::ranges::remove_copy(graph[members[i]].inputs, std::back_inserter(inputs),
-                             graph.value(members[i - 1]));
-  }
-  graph.Group(members, {.origin = graph[last].origin,
-                        .shown_as = "DepthwiseBlock",
-                        .parameters = Parameters::Of(std::move(block)),
-                        .inputs = std::move(inputs)});
+  if (!IsPointwise(&conv)) return std::nullopt;
+  if (IsPlainDepthwise(before)) return ops::DepthwiseBlock{.depthwise = *before, .narrow = conv};
+  const auto* begun = graph.As<ops::DepthwiseBlock>(source);
+  if (begun == nullptr || begun->narrow) return std::nullopt;
+  return ops::DepthwiseBlock{.widen = begun->widen, .depthwise = begun->depthwise, .narrow = conv};
+}
+
+void Group(Regrouping& graph, Vertex last) {
+  const auto* conv = graph.As<ops::Conv>(last);
+  if (conv == nullptr) return;
+  const Vertex source = graph.SourceFor(last, conv->image);
+  std::optional<ops::DepthwiseBlock> block = BlockOf(graph, source, *conv);
+  if (!block) return;
+  block->outputs = conv->outputs;
+  block->flops = graph[source].parameters.flops() + conv->flops;
+  Operands inputs = graph[source].inputs;
+  std::ranges::remove_copy(graph[last].inputs, std::back_inserter(inputs), conv->image);
+  graph.Group({source, last}, {.origin = graph[last].origin,
+                               .shown_as = "DepthwiseBlock",
+                               .parameters = Parameters::Of(*std::move(block)),
+                               .inputs = std::move(inputs)});
 }
 
 }  // namespace
@@ -53,7 +58,7 @@ void MatchDepthwiseBlocks(const Outline& graph, std::vector<Match>& matches) {
   // How many convolutions in a row end at each vertex, with nothing but their epilogues between.
   std::vector<int> run(graph.computations());
   const auto run_into = [&](Vertex source) {
-    return source < graph.computations() && graph.IsReadOnce(source) ? run[source] : 0;
+    return source < graph.computations() ? run[source] : 0;
   };
   for (Vertex vertex = 0; vertex < graph.computations(); ++vertex) {
     if (graph.Is(vertex, "Conv")) {

@@ -1,11 +1,18 @@
 #include <algorithm>
 
+#include "core/ops/elementwise.h"
 #include "core/ops/standard/quantization.h"
 #include "core/passes/followers.h"
 #include "core/passes/patterns.h"
 
 namespace sluice {
 namespace {
+
+// Any other function is likelier to start a chain, which is one pass as it is.
+bool IsActivation(std::string_view function) {
+  return function == "Gelu" || function == "GeluTanh" || function == "Swish" ||
+         function == "HardSwish";
+}
 
 bool VariesOnlyAlong(const Shape& operand, const Shape& result, int64_t axis) {
   const int64_t own_axis = axis - (std::ssize(result) - std::ssize(operand));
@@ -81,13 +88,40 @@ void Extend(Regrouping& graph, Vertex follower, size_t side) {
   ExtendIfA<ops::QuantizedMatMul>(graph, producer, follower, side);
 }
 
+// A pattern before this one may have made its readers one function.
+template <class Product>
+void ActivateIfA(Regrouping& graph, Vertex producer) {
+  const auto* found = graph.As<Product>(producer);
+  if (found == nullptr || found->epilogue.residual || found->epilogue.clamp) return;
+  const Vertex reader = graph.SoleReader(producer);
+  const auto* follower = graph.As<Elementwise>(reader);
+  if (follower == nullptr || !IsActivation(follower->formula.sole_function())) return;
+  Product product = *found;
+  product.epilogue.activation = follower->formula.terms().back().function;
+  graph.Group({producer, reader}, {.op = graph[producer].op,
+                                   .origin = graph[producer].origin,
+                                   .parameters = Parameters::Of(std::move(product)),
+                                   .inputs = graph[producer].inputs});
+}
+
+void Activate(Regrouping& graph, Vertex producer) {
+  ActivateIfA<ops::Conv>(graph, producer);
+  ActivateIfA<ops::MatMul>(graph, producer);
+}
+
+bool IsProduct(const Outline& graph, Vertex vertex) {
+  return std::ranges::any_of(
+      std::array{"Conv", "MatMul", "CompactConv", "CompactMatMul", "ScaledConv", "ScaledMatMul"},
+      [&](std::string_view op) { return graph.Is(vertex, op); });
+}
+
 }  // namespace
 
 void MatchEpilogues(const Outline& graph, std::vector<Match>& matches) {
   std::vector<bool> open(graph.computations());  // It may end a product that can take more.
   for (Vertex vertex = 0; vertex < graph.computations(); ++vertex) {
     const auto is = [&](std::string_view op) { return graph.Is(vertex, op); };
-    open[vertex] = is("Conv") || is("MatMul") || is("ScaledConv") || is("ScaledMatMul");
+    open[vertex] = IsProduct(graph, vertex);
     const bool adds = is("Add") || is("Sum");
     if (!adds && !is("Relu") && !is("Clip") && !is("QuantizeLinear")) continue;
     for (size_t side = 0; side < (adds ? 2 : 1); ++side) {
@@ -95,6 +129,13 @@ void MatchEpilogues(const Outline& graph, std::vector<Match>& matches) {
       if (source >= vertex || !open[source] || !graph.IsReadOnce(source)) continue;
       matches.emplace_back([=](Regrouping& typed) { Extend(typed, vertex, side); });
       open[vertex] = !is("QuantizeLinear");
+    }
+  }
+  const auto is_formula = [&](Vertex vertex) { return graph.IsFormula(vertex); };
+  for (Vertex vertex = 0; vertex < graph.computations(); ++vertex) {
+    if (open[vertex] && graph.dtype(vertex) == DType::kFloat32 &&
+        std::ranges::all_of(graph.readers(vertex), is_formula)) {
+      matches.emplace_back([vertex](Regrouping& typed) { Activate(typed, vertex); });
     }
   }
 }

@@ -13,9 +13,9 @@ constexpr size_t kMostOutlinesKept = 4;
 
 struct Fuser::Findings {
   explicit Findings(const Outline& graph) : outline(graph) {
-    for (const auto match :
-         {MatchLayerNorms, MatchGelus, MatchEpilogues, MatchDynamicProducts, MatchQuantizedSums,
-          MatchQuantizedAverages, MatchChains, MatchAttention, MatchDepthwiseBlocks}) {
+    for (const auto match : {MatchLayerNorms, MatchGelus, MatchSwishes, MatchEpilogues,
+                             MatchDynamicProducts, MatchQuantizedSums, MatchQuantizedAverages,
+                             MatchChains, MatchAttention, MatchDepthwiseBlocks}) {
       match(graph, matches);
     }
   }

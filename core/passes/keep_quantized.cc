@@ -127,10 +127,9 @@ void UnshareDequantizing(Graph& graph, const Environment& environment) {
 
 }  // namespace
 
-void KeepQuantized(Graph& graph, const Environment& environment, Team& team) {
+void KeepQuantized(Graph& graph, const Environment& environment) {
   const auto quantizes = [](const Node& node) { return node.op.ends_with("uantizeLinear"); };
   if (std::ranges::none_of(graph.nodes, quantizes)) return;
-  FoldConstants(graph, environment, team, /*spared_op=*/"DequantizeLinear");
   StoreUnsigned(graph, environment);
   ScaleProducts(graph, environment);
   SelectStoredValues(graph, environment);

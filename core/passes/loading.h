@@ -6,13 +6,16 @@
 
 namespace sluice {
 
-// Has work on dequantised values done on the 8-bit ones instead, where it can be. It comes first,
-// or quantised weights would be folded to floats.
-void KeepQuantized(Graph& graph, const Environment& environment, Team& team);
-
-// Computes the nodes that depend on constants alone, other than those of one op.
+// Computes the nodes that depend on constants alone. It can spare those that turn stored weights
+// into float32, for the two passes below to see.
 void FoldConstants(Graph& graph, const Environment& environment, Team& team,
-                   std::string_view spared_op = "");
+                   bool spares_widening = false);
+
+// Has work on dequantised values done on the 8-bit ones instead, where it can be.
+void KeepQuantized(Graph& graph, const Environment& environment);
+
+// Has float32 products and lookups read large weights as they are stored, and not widened.
+void KeepWeightsCompact(Graph& graph, const Environment& environment);
 
 // Moves a BatchNormalization into the weights of the Conv before it.
 void FoldBatchNorm(Graph& graph, const Environment& environment, Team& team);

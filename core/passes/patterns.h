@@ -12,9 +12,10 @@ namespace sluice {
 // The single ops in what exporters write out as arithmetic.
 void MatchLayerNorms(const Outline& graph, std::vector<Match>& matches);
 void MatchGelus(const Outline& graph, std::vector<Match>& matches);
+void MatchSwishes(const Outline& graph, std::vector<Match>& matches);
 
-// A convolution or matmul, with the bias, residual Add and Relu or Clip that follow it; and for
-// one of 8-bit operands, a QuantizeLinear.
+// A convolution or matmul, with the bias, residual Add and Relu or Clip that follow it. A float one
+// may end with another activation instead, and one of 8-bit operands with a QuantizeLinear.
 void MatchEpilogues(const Outline& graph, std::vector<Match>& matches);
 
 // The groups of core/ops/standard/quantization.h.

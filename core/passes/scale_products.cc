@@ -1,9 +1,7 @@
 #include "core/passes/scale_products.h"
 
 #include "core/graph/onnx_types.h"
-#include "core/ops/standard/quantization.h"
-#include "core/passes/conversions.h"
-#include "core/tensor/storage.h"
+#include "core/passes/stored_weights.h"
 
 namespace sluice {
 namespace {
@@ -11,15 +9,12 @@ namespace {
 class ProductScaler {
  public:
   ProductScaler(Graph& graph, const Environment& environment)
-      : graph_(graph),
-        environment_(environment),
-        wiring_(graph),
-        conversions_(graph, environment) {}
+      : environment_(environment), weights_(graph, environment) {}
 
   void AbsorbDequantizing(Node& product) {
     const Conversion left = Dequantizing(product.inputs[0]);
-    const Conversion right = Weights(product.inputs[1]);
-    if (!left.is_per_tensor() || !right || !VariesByColumnAtMost(right, product)) return;
+    const Conversion right = weights_.Behind(product.inputs[1]);
+    if (!left.is_per_tensor() || !right || !weights_.VariesByColumnAtMost(right, product)) return;
     product.inputs = {left.source, left.scale,       left.zero_point,    right.source,
                       right.scale, right.zero_point, InputOf(product, 2)};
     product.recast_as = "Scaled" + product.op;
@@ -57,34 +52,6 @@ class ProductScaler {
     return conversions_.Read(wiring_.MadeBy(value, "DequantizeLinear"));
   }
 
-  // PyTorch transposes a dense layer's weights after it has dequantised them.
-  Conversion Weights(ValueId value) {
-    const Node* transpose = wiring_.MadeBy(value, "Transpose");
-    if (transpose == nullptr) return Dequantizing(value);
-    Conversion found = Dequantizing(transpose->inputs[0]);
-    const Tensor* matrix = conversions_.Constant(found.source);
-    const Ints swapped = {1, 0};
-    const TypedNode attributes(environment_.ops->DefinitionOf(*transpose), *transpose);
-    if (matrix == nullptr || matrix->rank() != 2 || attributes.GetOr("perm", swapped) != swapped ||
-        (found.axis && (*found.axis < -2 || *found.axis > 1))) {
-      return {};
-    }
-    found.source =
-        AddValue(graph_, {.constant = ViewOf(*matrix, {Permuted(matrix->layout(), swapped)})});
-    if (found.axis) found.axis = 1 - NormalizeAxis(*found.axis, 2);
-    return found;
-  }
-
-  bool VariesByColumnAtMost(const Conversion& weights, const Node& product) const {
-    const Tensor* values = conversions_.Constant(weights.source);
-    if (values == nullptr) return !weights.axis;
-    if (!kBytes.contains(values->dtype()) || values->rank() < 2) return false;
-    const TypedNode attributes(environment_.ops->DefinitionOf(product), product);
-    const int64_t axis = product.op == "Conv" || attributes.Flag("transB") ? 0 : values->rank() - 1;
-    return !weights.axis || ((weights.axis == axis || weights.axis == axis - values->rank()) &&
-                             conversions_.Constant(weights.scale)->size() == values->shape()[axis]);
-  }
-
   const Node* IntegerProductCastTo(ValueId value) const {
     const Node* cast = wiring_.MadeBy(value, "Cast");
     if (cast == nullptr || wiring_.SoleReader(value) == nullptr ||
@@ -110,10 +77,10 @@ class ProductScaler {
            (product.op == "MatMulInteger" && scale->size() == weights->shape().back());
   }
 
-  Graph& graph_;
   const Environment& environment_;
-  Wiring wiring_;
-  Conversions conversions_;
+  StoredWeights weights_;
+  const Wiring& wiring_ = weights_.wiring();
+  const Conversions& conversions_ = weights_.conversions();
 };
 
 }  // namespace

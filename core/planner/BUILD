@@ -17,6 +17,8 @@ cc_library(
         "lower.cc",
         "making.cc",
         "making.h",
+        "narrow_values.cc",
+        "narrow_values.h",
         "not_null.h",
         "placement.cc",
         "plan.cc",
@@ -32,6 +34,7 @@ cc_library(
         "plan.h",
         "schedule.h",
         "specializer.h",
+        "steering.h",
         "typed_graph.h",
     ],
     deps = [

@@ -13,11 +13,14 @@
 
 namespace sluice {
 
+class Steering;
+
 // A back end, as one session has it.
 struct Contender {
   const Backend* backend = nullptr;
-  std::string absence;     // Why it offers nothing, if so. It follows the word "is".
-  bool preferred = false;  // It gets every node that it can take, whatever the cost.
+  std::string absence;             // Why it offers nothing, if so. It follows the word "is".
+  bool preferred = false;          // It gets every node that it can take, whatever the cost.
+  CpuClass cpu = CpuClass::kAvx2;  // Whose rates it is priced by.
 };
 
 struct Environment {
@@ -26,6 +29,9 @@ struct Environment {
   // The first has a kernel for every op. It also folds constants and makes copies.
   std::vector<Contender> contenders;
   std::set<std::string, std::less<>> reserved_for_first;  // Op types and node names.
+
+  Precision precision = Precision::kHigh;
+  Steering* steering = nullptr;
 
   std::optional<int> inter_op;
   bool shapes_vary = false;  // Then a plan may serve only a few runs.

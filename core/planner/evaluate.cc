@@ -35,7 +35,7 @@ Made MakePlainest(const Computation& computation, const Environment& environment
   const Locate locate = [](const TypedValue& value) {
     return KernelBuilder::Location{value.constant.value().layout()};
   };
-  return MakeKernel(computation, ranked, locate, environment, team);
+  return MakeKernel(computation, ranked, locate, /*wants_narrow=*/false, environment, team);
 }
 
 }  // namespace

@@ -8,7 +8,9 @@
 #include "core/ops/restride.h"
 #include "core/planner/arena.h"
 #include "core/planner/making.h"
+#include "core/planner/narrow_values.h"
 #include "core/planner/schedule.h"
+#include "core/planner/steering.h"
 #include "core/tensor/storage.h"
 
 namespace sluice {
@@ -37,6 +39,7 @@ class Lowering {
         team_(team),
         choices_(Choose(graph.computations, environment, team)),
         readers_(CountReaders(graph, choices_)),
+        narrow_(FindNarrowValues(graph, choices_)),
         views_(graph.values.size()),
         first_output_(Plan::kFirstInput + static_cast<int>(inputs.size())) {
     for (int i = 0; i < std::ssize(inputs); ++i) {
@@ -100,7 +103,8 @@ class Lowering {
     if (value.constant && value.type.dtype != wanted.dtype)
       return AddConstant(Converted(*value.constant, wanted));
     const BufferView& found = Find(value);
-    if (value.type.dtype == wanted.dtype && SameOffsets(found.view.layout, wanted)) return found;
+    const Layout& now = found.view.layout;
+    if (now.dtype == wanted.dtype && SameOffsets(now, wanted)) return found;
     return Copy(found, wanted, reader);
   }
 
@@ -146,7 +150,8 @@ class Lowering {
       AddView(computation, *view);
     } else {
       Made made = MakeKernel(computation, Rank(computation, environment_, team),
-                             std::bind_front(&Lowering::LocationOf, this), environment_, team);
+                             std::bind_front(&Lowering::LocationOf, this),
+                             narrow_[computation.outputs[0]], environment_, team);
       if (made.failure) return AddPartsInstead(computation, made, team);
       std::ranges::move(choice.losers, std::back_inserter(made.report.candidates));
       AddKernel(computation, std::move(made));
@@ -167,8 +172,8 @@ class Lowering {
     BufferView source = Find(op.source.value());
     std::optional<View> view = op.view(source.view.layout);
     if (!view) {
-      source =
-          Copy(source, Contiguous(op.source.dtype(), op.source.shape()), computation.origin->name);
+      source = Copy(source, Contiguous(source.view.layout.dtype, op.source.shape()),
+                    computation.origin->name);
       view = op.view(source.view.layout);
     }
     view.value().offset += source.view.offset;
@@ -178,6 +183,7 @@ class Lowering {
   void AddKernel(const Computation& computation, Made made) {
     const KernelBuilder::Needs& needs = made.needs;
     const std::string& name = computation.origin->name;
+    const size_t first_step = plan_.steps.size();
     std::vector<BufferView> sources;
     for (const auto& [value, wanted] : needs.inputs)
       sources.push_back(Provide(*value, wanted.layout, name));
@@ -197,13 +203,20 @@ class Lowering {
       part.host->block.born = std::min(part.host->block.born, part.block.born);
     }
     plan_.own_bytes += needs.own_bytes;
+    const size_t own_step = plan_.steps.size();
     AddStep(std::move(made.kernel), std::move(made.report), sources, targets, needs.scratch_bytes);
 
     for (size_t i = 0; i < targets.size(); ++i) {
       Layout layout = needs.outputs[i];
       const DType computed = std::exchange(layout.dtype, computation.parameters.outputs()[i].dtype);
-      Bind(computation.outputs[i],
-           computed == layout.dtype ? targets[i] : Copy(targets[i], layout, name));
+      const bool stays = computed == layout.dtype || narrow_[computation.outputs[i]];
+      Bind(computation.outputs[i], stays ? targets[i] : Copy(targets[i], layout, name));
+    }
+    if (environment_.steering == nullptr) return;
+    for (size_t step = first_step; step < plan_.steps.size(); ++step) {
+      Kernel& kernel = plan_.steps[step].kernel;
+      kernel = environment_.steering->Watch(std::move(kernel), computation, *made.offer,
+                                            /*is_copy=*/step != own_step);
     }
   }
 
@@ -282,6 +295,7 @@ class Lowering {
   Team& team_;
   std::vector<Choice> choices_;
   std::vector<int> readers_;
+  std::vector<bool> narrow_;
   std::deque<Buffer> buffers_;
   std::vector<BufferView> views_;
   std::vector<std::pair<const Buffer*, int64_t>> operands_;

@@ -27,7 +27,7 @@ const CandidateReport* BestOf(const Contender& contender,
 }
 
 // How a back end other than the first fared.
-std::string Verdict(const Contender& contender, const Computation& computation,
+std::string Verdict(const Contender& contender, const Computation& computation, bool measured,
                     const std::vector<CandidateReport>& candidates,
                     const Environment& environment) {
   const std::string& title = contender.backend->title();
@@ -45,8 +45,8 @@ std::string Verdict(const Contender& contender, const Computation& computation,
   const CandidateReport* rival = BestOf(first, candidates);
   if (rival == nullptr || !rival->cost)
     return absl::StrCat(first.backend->title(), " has no kernel that takes it whole");
-  return absl::StrFormat("estimated %.1f us with %s, %.1f us with %s", *rival->cost,
-                         first.backend->title(), *best->cost, title);
+  return absl::StrFormat("%s %.1f us with %s, %.1f us with %s", measured ? "measured" : "estimated",
+                         *rival->cost, first.backend->title(), *best->cost, title);
 }
 
 void Describe(const Computation& computation, const Offer& offer, const Environment& environment,
@@ -57,21 +57,24 @@ void Describe(const Computation& computation, const Offer& offer, const Environm
   NoteFused(computation, computation.origin, report.fused);
   report.backend = offer.contender->backend->name();
   report.kernel = made.needs.description.empty() ? offer.candidate->name : made.needs.description;
-  report.precision = offer.estimate.precision.empty() ? Name(made.needs.outputs[0].dtype)
-                                                      : offer.estimate.precision;
+  const DType result = computation.parameters.outputs()[0].dtype;
+  report.precision = offer.estimate.precision.empty()
+                         ? Name(offer.candidate->traits.widens ? Widened(result) : result)
+                         : offer.estimate.precision;
   for (const Contender& contender : std::span(environment.contenders).subspan(1)) {
     absl::StrAppend(&report.reason, report.reason.empty() ? "" : "; ",
-                    Verdict(contender, computation, report.candidates, environment));
+                    Verdict(contender, computation, offer.measured_ns.has_value(),
+                            report.candidates, environment));
   }
   report.flops = computation.parameters.flops();
-  for (const TensorType& output : computation.parameters.outputs())
-    report.output_bytes += BytesOf(output.dtype, output.shape);
+  for (const Layout& output : made.needs.outputs) report.output_bytes += BytesOf(output);
 }
 
 }  // namespace
 
 Made MakeKernel(const Computation& computation, std::span<const Offer* const> ranked,
-                const Locate& locate, const Environment& environment, Team& team) {
+                const Locate& locate, bool wants_narrow, const Environment& environment,
+                Team& team) {
   const auto is_usable_first = [&](const Offer* offer) {
     return offer->accepts() && offer->contender == &environment.contenders.front();
   };
@@ -80,8 +83,12 @@ Made MakeKernel(const Computation& computation, std::span<const Offer* const> ra
     if (fallback == ranked.end()) Fail(absl::StatusCode::kUnimplemented, "it has no fallback");
     return (*fallback)->candidate->make(computation.parameters, builder);
   };
-  const KernelBuilder::Site site = {computation.parameters.outputs(), team, environment.weights,
-                                    locate, make_fallback};
+  const KernelBuilder::Site site = {computation.parameters.outputs(),
+                                    team,
+                                    environment.weights,
+                                    locate,
+                                    make_fallback,
+                                    wants_narrow};
   Made made;
   std::vector<CandidateReport>& candidates = made.report.candidates;
   for (const Offer* offer : ranked) candidates.push_back(ReportOn(*offer, environment, team));
@@ -89,7 +96,8 @@ Made MakeKernel(const Computation& computation, std::span<const Offer* const> ra
   for (size_t place = 0; place < ranked.size() && ranked[place]->accepts(); ++place) {
     const Offer& offer = *ranked[place];
     try {
-      KernelBuilder builder(site, offer.estimate.work, offer.candidate->traits.widens);
+      const CandidateTraits& traits = offer.candidate->traits;
+      KernelBuilder builder(site, offer.estimate.work, traits.widens, traits.writes_narrow);
       made.kernel = offer.candidate->make(computation.parameters, builder);
       made.needs = builder.TakeNeeds();
     } catch (const std::exception& exception) {
@@ -103,6 +111,7 @@ Made MakeKernel(const Computation& computation, std::span<const Offer* const> ra
       continue;
     }
     made.failure = nullptr;
+    made.offer = &offer;
     const auto winner = candidates.begin() + static_cast<ptrdiff_t>(place);
     std::rotate(candidates.begin(), winner, winner + 1);
     Describe(computation, offer, environment, made);

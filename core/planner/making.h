@@ -13,6 +13,7 @@ namespace sluice {
 struct Made {
   Kernel kernel;
   KernelBuilder::Needs needs;
+  const Offer* offer = nullptr;
 
   // Of a failure, it has the candidates alone.
   NodeReport report;
@@ -23,8 +24,9 @@ struct Made {
 
 using Locate = std::function<KernelBuilder::Location(const TypedValue&)>;
 
-// Tries the offers in the order given.
+// Tries the offers in the order given. `wants_narrow` is as in KernelBuilder::Site.
 Made MakeKernel(const Computation& computation, std::span<const Offer* const> ranked,
-                const Locate& locate, const Environment& environment, Team& team);
+                const Locate& locate, bool wants_narrow, const Environment& environment,
+                Team& team);
 
 }  // namespace sluice

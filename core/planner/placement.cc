@@ -16,12 +16,13 @@ constexpr double kStepNs = 20;
 // Lower is better.
 struct Score {
   int displaced = 0;  // Nodes that a preferred back end does not get.
+  int shunned = 0;
   double ns = 0;
 
   auto operator<=>(const Score&) const = default;
 };
 
-constexpr Score kImpossible = {1 << 20, 1e18};
+constexpr Score kImpossible = {1 << 20, 0, 1e18};
 
 // An operand far larger than the result is only sampled, as Gather's is.
 Cost CostOfTouching(const Computation& computation) {
@@ -45,12 +46,24 @@ Cost CostOfWidening(const Computation& computation) {
   return {.bytes = 6 * static_cast<double>(elements)};
 }
 
-Estimate Ask(const Candidate& candidate, const Computation& computation,
+Estimate Ask(const Contender& contender, const Candidate& candidate, const Computation& computation,
              const Environment& environment) {
   Estimate estimate = candidate.estimate ? candidate.estimate(computation.parameters)
                                          : Estimate{CostOfTouching(computation)};
-  if (estimate.declined.empty() && candidate.traits.needs_reuse && environment.runs_once)
+  if (!estimate.declined.empty()) return estimate;
+  if (estimate.needs > environment.precision) {
+    return Decline(estimate.needs == Precision::kHigh ? "it needs the precision 'high'"
+                                                      : "it needs the precision 'bfloat16'");
+  }
+  if (candidate.traits.needs_reuse && environment.runs_once)
     return Decline("one run would not repay preparing the weights");
+  if (estimate.load) {
+    const Rate* rate = contender.backend->RateOf(
+        estimate.priced_as.empty() ? candidate.name : estimate.priced_as, contender.cpu);
+    if (rate == nullptr) return Decline("it does not suit this class of CPU");
+    estimate.work = estimate.work + rate->CostOf(*estimate.load);
+    estimate.call_ns += rate->call_ns;
+  }
   if (candidate.traits.widens) estimate.work = estimate.work + CostOfWidening(computation);
   return estimate;
 }
@@ -86,7 +99,7 @@ class Chooser {
 
   Score ScoreOf(const Offer& offer, const Computation& computation) const {
     return {has_preferred_ && !offer.contender->preferred ? CountLeaves(computation) : 0,
-            Nanoseconds(offer, environment_, team_)};
+            offer.shunned ? 1 : 0, Nanoseconds(offer, environment_, team_)};
   }
 
   // Appends the steps that compute it best, and returns their score.
@@ -106,7 +119,8 @@ class Chooser {
       Score apart = {.ns = kStepNs * static_cast<double>(computation.parts.size() - 1)};
       for (const Computation& part : computation.parts) {
         const Score score = Add(part, chosen);
-        apart = {apart.displaced + score.displaced, apart.ns + score.ns};
+        apart = {apart.displaced + score.displaced, apart.shunned + score.shunned,
+                 apart.ns + score.ns};
       }
       if (best == nullptr || apart < whole) {
         for (const Offer& offer : computation.offers)
@@ -134,7 +148,7 @@ void CollectOffers(Computation& computation, const Environment& environment) {
     for (const Candidate* candidate :
          contender.backend->CandidatesFor(computation.parameters.kind(), computation.op)) {
       computation.offers.push_back(
-          {&contender, candidate, Ask(*candidate, computation, environment)});
+          {&contender, candidate, Ask(contender, *candidate, computation, environment)});
     }
   }
   if (environment.reserved_for_first.contains(computation.shown_op()) ||
@@ -145,7 +159,9 @@ void CollectOffers(Computation& computation, const Environment& environment) {
 
 double Nanoseconds(const Offer& offer, const Environment& environment, const Team& team) {
   const Estimate& estimate = offer.estimate;
-  return estimate.work.nanoseconds() / team.WidthFor(estimate.work) + estimate.call_ns +
+  const double expected =
+      estimate.work.nanoseconds() / team.WidthFor(estimate.work) + estimate.call_ns;
+  return offer.measured_ns.value_or(expected) * estimate.reluctance +
          (environment.shapes_vary ? estimate.making_ns / kRunsPerShape : 0);
 }
 

@@ -17,6 +17,10 @@ struct Offer {
   const Candidate* candidate = nullptr;
   Estimate estimate;
 
+  // A Steering sets these.
+  std::optional<double> measured_ns;
+  bool shunned = false;  // Any other way of computing the node comes first.
+
   bool accepts() const { return estimate.declined.empty(); }
 };
 

@@ -9,6 +9,7 @@ cc_library(
     implementation_deps = [":model"],
     visibility = ["//visibility:public"],
     deps = [
+        "//core/backend:precision",
         "//core/plan:report",
         "//core/tensor",
         "//core/threading",
@@ -19,6 +20,16 @@ cc_library(
     name = "placement",
     hdrs = ["placement.h"],
     visibility = ["//core/plan:__pkg__"],
+)
+
+cc_library(
+    name = "precision_names",
+    hdrs = ["precision_names.h"],
+    visibility = ["//:__subpackages__"],
+    deps = [
+        "//core/backend:precision",
+        "//core/error",
+    ],
 )
 
 cc_library(
@@ -39,6 +50,7 @@ cc_library(
         "signature.h",
     ],
     implementation_deps = [
+        ":precision_names",
         "//config:onednn",
         "//core/formats:onnx",
         "//core/ops/microsoft",
@@ -55,6 +67,25 @@ cc_library(
     deps = [
         "//core/executor",
         "//core/plan:report",
+        "//core/tuning",
+    ],
+)
+
+cc_library(
+    name = "tune",
+    srcs = ["tune.cc"],
+    hdrs = ["tune.h"],
+    implementation_deps = [
+        ":model",
+        "//core/formats:onnx",
+    ],
+    visibility = [
+        "//bench:__pkg__",
+        "//cli:__pkg__",
+    ],
+    deps = [
+        ":session",
+        "//core/tuning",
     ],
 )
 

@@ -46,11 +46,16 @@ Assembly::Assembly(const SessionOptions& options, const OpRegistry& builtin,
     stock = &own.stock;
     onednn = &own.onednn;
   }
-  contenders_ = {{stock},
+  const CpuClass onednn_cpu = state.enabled ? OneDnnCpuClass() : ThisCpuClass();
+  // Where AMX is out of reach, both are priced as on a CPU without it, so that they still compare.
+  const CpuClass cpu =
+      ThisCpuClass() == CpuClass::kAmx ? std::max(onednn_cpu, CpuClass::kAvx512) : ThisCpuClass();
+  contenders_ = {{.backend = stock, .cpu = cpu},
                  {.backend = onednn,
                   .absence = state.enabled ? "" : state.reason,
-                  .preferred = state.enabled && options.placement == Placement::kOneDnn}};
-  for (const Backend* backend : more) contenders_.push_back({backend});
+                  .preferred = state.enabled && options.placement == Placement::kOneDnn,
+                  .cpu = onednn_cpu}};
+  for (const Backend* backend : more) contenders_.push_back({.backend = backend, .cpu = cpu});
 }
 
 }  // namespace sluice

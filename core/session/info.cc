@@ -10,7 +10,8 @@ absl::StatusOr<RuntimeInfo> GetRuntimeInfo(std::optional<bool> onednn) {
   return Catching([&] {
     RuntimeInfo info = {OneDnnFeature(), OrThrow(ResolveSwitch(OneDnnFeature(), onednn)),
                         OrThrow(CurrentThreadSettings()), std::string(IsaName())};
-    const Assembly checks_the_library({.onednn = onednn}, BuiltinOps());
+    const Assembly assembly({.onednn = onednn}, BuiltinOps());  // It checks the library too.
+    info.cpu_class = Name(assembly.contenders().front().cpu);
     return info;
   });
 }

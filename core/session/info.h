@@ -17,7 +17,8 @@ struct RuntimeInfo {
   Feature onednn;
   SwitchState onednn_switch;
   ThreadSettings threads;
-  std::string isa;  // Of the stock kernels: "sse2", "avx2" or "avx512".
+  std::string isa;        // Of the stock kernels: "sse2", "avx2" or "avx512".
+  std::string cpu_class;  // Whose rates place the steps: "avx2", "avx512", "avx512_bf16" or "amx".
 };
 
 // `onednn` is as in SessionOptions. Fails wherever making a session would, before its model.

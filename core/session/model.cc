@@ -1,10 +1,12 @@
 #include "core/session/model.h"
 
+#include <iostream>
 #include <set>
 
 #include "core/passes/infer_types.h"
 #include "core/passes/loading.h"
 #include "core/planner/placement.h"
+#include "core/session/precision_names.h"
 #include "core/threading/call_in_progress.h"
 #include "core/threading/settings.h"
 
@@ -75,10 +77,15 @@ Model::Model(absl::FunctionRef<Graph()> read, const SessionOptions& options,
   Require(options.cache_bytes >= 0, "cache_bytes is ", options.cache_bytes, ": expected 0 or more");
   environment_.ops = &assembly_.ops();
   environment_.contenders = assembly_.contenders();
+  for (Contender& contender : environment_.contenders)
+    contender.cpu = setup.cpu.value_or(contender.cpu);
   environment_.reserved_for_first = {options.stock_only.begin(), options.stock_only.end()};
   environment_.inter_op = options.inter_op;
   environment_.runs_once = setup.runs_once;
   environment_.fuse = setup.fuse;
+  environment_.precision = options.precision;
+  environment_.steering = setup.steering;
+  if (!options.tuning.empty()) UseTuning(options);
 
   Compute({.one_thread = true}, [&](Team& team) {
     Graph graph = read();
@@ -147,6 +154,26 @@ void Model::Trim() {
   environment_.weights.Trim();
   const std::scoped_lock lock(mutex_);
   idle_workspaces_.clear();
+}
+
+Conditions Model::conditions() const {
+  const std::vector<Contender>& contenders = environment_.contenders;
+  return {.cpu = ThisCpuName(),
+          .cpu_class = std::string(Name(contenders.front().cpu)),
+          .threads = threads_.max_threads(),
+          .precision = std::string(Name(environment_.precision)),
+          .onednn = contenders[1].absence.empty()};
+}
+
+void Model::UseTuning(const SessionOptions& options) {
+  LoadedTuning loaded = LoadTuning(options.tuning, conditions());
+  if (loaded.warning.empty()) {
+    environment_.steering = &tuning_.emplace(std::move(loaded.timings));
+  } else if (options.warn) {
+    options.warn(loaded.warning);
+  } else {
+    std::cerr << "sluice: " << loaded.warning << '\n';
+  }
 }
 
 void Model::Compute(const ThreadShare::Request& request,

@@ -12,6 +12,7 @@
 #include "core/session/assembly.h"
 #include "core/session/session.h"
 #include "core/session/signature.h"
+#include "core/tuning/tuning_file.h"
 
 namespace sluice {
 
@@ -20,9 +21,12 @@ struct ModelSetup {
   bool fuse = true;
   bool runs_once = false;  // Then the graph's constants stay the caller's.
 
+  std::optional<CpuClass> cpu;  // Whose rates place the steps, in place of this one's.
+
   // These outlive the model.
   const OpRegistry* ops = nullptr;  // In place of the standard ones.
   std::vector<const Backend*> more_backends;
+  Steering* steering = nullptr;  // In place of a tuning file.
 };
 
 class Model {
@@ -35,12 +39,14 @@ class Model {
   std::vector<Tensor> Run(const Feeds& feeds, const RunOptions& options = {});
   CacheStats cache_stats() const;
   void Trim();
+  Conditions conditions() const;
 
   // Work that a new shape should not repeat.
   int64_t pattern_searches() const { return executor_->pattern_searches(); }
   int64_t forms_made() const { return environment_.weights.forms_made(); }
 
  private:
+  void UseTuning(const SessionOptions& options);
   void Compute(const ThreadShare::Request& request, absl::FunctionRef<void(Team&)> work) const;
   void Prepare(const Executor::Request& request, const RunLimits& limits) const;
   std::unique_ptr<Executor> MakeExecutor(Graph graph, const std::vector<std::string>& overridden,
@@ -50,6 +56,7 @@ class Model {
 
   ThreadShare threads_;
   Assembly assembly_;
+  std::optional<ByTimings> tuning_;
   Environment environment_;
   PlanCache cache_;
   Signature signature_;

@@ -18,6 +18,7 @@
 #include <vector>
 
 #include "absl/status/statusor.h"
+#include "core/backend/precision.h"
 #include "core/plan/report.h"
 #include "core/session/custom_op.h"
 #include "core/tensor/tensor.h"
@@ -47,6 +48,15 @@ struct SessionOptions {
   int64_t cache_bytes = int64_t{128} << 20;
 
   std::vector<CustomOp> custom_ops;
+
+  Precision precision = Precision::kHigh;
+
+  // A file from `sluice tune`, whose times then place the steps. One for another CPU, thread count
+  // or precision is ignored, with a warning.
+  std::filesystem::path tuning;
+
+  // Called while the session loads. Unset: warnings go to standard error.
+  std::function<void(std::string_view)> warn;
 };
 
 struct RunOptions {

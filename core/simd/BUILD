@@ -8,3 +8,14 @@ cc_library(
     visibility = ["//:__subpackages__"],
     deps = ["//third_party:highway"],
 )
+
+cc_library(
+    name = "cpu_class",
+    srcs = ["cpu_class.cc"],
+    hdrs = ["cpu_class.h"],
+    implementation_deps = [
+        ":simd",
+        "//third_party:abseil",
+    ],
+    visibility = ["//:__subpackages__"],
+)

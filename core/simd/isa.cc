@@ -16,7 +16,33 @@ int64_t BestTarget() {
   return targets & -targets;
 }
 
-std::atomic<bool> vnni_allowed = true;
+std::atomic<Extension> cap = Extension::kAll;
+
+struct Extensions {
+  bool vnni_in_avx2 = false;
+  bool vnni_in_avx512 = false;
+  bool bfloat16 = false;
+  bool amx = false;
+};
+
+const Extensions& TheExtensions() {
+  static const Extensions extensions = []() -> Extensions {
+#if HWY_ARCH_X86
+    constexpr unsigned kAmxWithBothTypes = 1U << 22 | 1U << 24 | 1U << 25;
+    unsigned eax = 0;
+    unsigned ecx = 0;
+    unsigned edx = 0;
+    unsigned unused = 0;
+    __get_cpuid_count(7, 1, &eax, &unused, &unused, &unused);
+    __get_cpuid_count(7, 0, &unused, &unused, &ecx, &edx);
+    return {(eax & bit_AVXVNNI) != 0, (ecx & bit_AVX512VNNI) != 0, (eax & bit_AVX512BF16) != 0,
+            (edx & kAmxWithBothTypes) == kAmxWithBothTypes};
+#else
+    return {};
+#endif
+  }();
+  return extensions;
+}
 
 }  // namespace
 
@@ -39,22 +65,16 @@ int VectorBytes() {
   return bytes;
 }
 
-bool HasVnni([[maybe_unused]] int vector_bytes) {
-#if HWY_ARCH_X86
-  static const auto [in_avx2, in_avx512] = [] {
-    unsigned avx2 = 0;
-    unsigned avx512 = 0;
-    unsigned unused = 0;
-    __get_cpuid_count(7, 1, &avx2, &unused, &unused, &unused);
-    __get_cpuid_count(7, 0, &unused, &unused, &avx512, &unused);
-    return std::pair((avx2 & bit_AVXVNNI) != 0, (avx512 & bit_AVX512VNNI) != 0);
-  }();
-  return vnni_allowed && (vector_bytes == 64 ? in_avx512 : vector_bytes == 32 && in_avx2);
-#else
-  return false;
-#endif
+bool HasVnni(int vector_bytes) {
+  return cap >= Extension::kVnni &&
+         (vector_bytes == 64 ? TheExtensions().vnni_in_avx512
+                             : vector_bytes == 32 && TheExtensions().vnni_in_avx2);
 }
 
-void AllowVnniForTest(bool allow) { vnni_allowed = allow; }
+bool HasBFloat16Products() { return cap == Extension::kAll && TheExtensions().bfloat16; }
+
+bool HasAmx() { return TheExtensions().amx; }
+
+void CapExtensionsForTest(Extension most) { cap = most; }
 
 }  // namespace sluice

@@ -4,6 +4,7 @@
 
 #pragma once
 
+#include <cstdint>
 #include <string_view>
 
 #include "hwy/detect_compiler_arch.h"
@@ -27,7 +28,12 @@ int VectorBytes();
 // Whether the CPU sums products of bytes in one instruction, on vectors of that width.
 bool HasVnni(int vector_bytes);
 
-// So that tests reach the loops for lesser CPUs.
-void AllowVnniForTest(bool allow);
+// Whether it sums products of bfloat16 in one instruction, on vectors of 64 bytes; and on tiles.
+bool HasBFloat16Products();
+bool HasAmx();
+
+// So that tests and benchmarks reach the loops for lesser CPUs.
+enum class Extension : uint8_t { kNone, kVnni, kAll };
+void CapExtensionsForTest(Extension most);
 
 }  // namespace sluice

@@ -40,20 +40,28 @@ cc_library(
 onednn_library(
     name = "built",
     srcs = [
+        "convolution.cc",
+        "convolution.h",
         "fused_product.cc",
         "fused_product.h",
         "guarded.cc",
         "kernels.h",
         "onednn.cc",
+        "packed_weights.cc",
+        "packed_weights.h",
         "primitive.cc",
         "primitive.h",
         "products.cc",
+        "quantized.cc",
+        "rates.cc",
+        "rates.h",
         "window.h",
     ],
     deps = [
         ":interface",
         ":invalid_flag",
         ":magnitude",
+        ":split",
         ":threads",
         "//core/ops/standard",
     ],
@@ -71,6 +79,13 @@ cc_library(
     name = "magnitude",
     srcs = ["magnitude.cc"],
     hdrs = ["magnitude.h"],
+    implementation_deps = ["//core/simd"],
+)
+
+cc_library(
+    name = "split",
+    srcs = ["split.cc"],
+    hdrs = ["split.h"],
     implementation_deps = ["//core/simd"],
 )
 

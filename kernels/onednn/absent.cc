@@ -4,4 +4,6 @@ namespace sluice {
 
 void OfferOneDnn(Backend& /*backend*/) {}
 
+CpuClass OneDnnCpuClass() { return ThisCpuClass(); }
+
 }  // namespace sluice

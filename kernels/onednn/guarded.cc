@@ -17,11 +17,7 @@ namespace {
 constexpr auto kInference = dnnl::prop_kind::forward_inference;
 constexpr float kLargestModerate = 1e12F;  // Even its cube is finite.
 
-// Of one element, or for a pool of one tap.
 constexpr Cost kScanElement = {.cycles = 0.15, .bytes = 4};
-constexpr Cost kSoftmaxElement = {.cycles = 1.3, .bytes = 8};
-constexpr Cost kLayerNormElement = {.cycles = 0.5, .bytes = 8};
-constexpr Cost kPoolTap = {.cycles = 0.25};
 
 bool AllModerate(const float* values, int64_t count, Team& team) {
   std::atomic<bool> moderate = true;
@@ -31,9 +27,16 @@ bool AllModerate(const float* values, int64_t count, Team& team) {
   return moderate;
 }
 
-Estimate EstimateGuarded(Operand input, const Cost& work) {
+// The rates include the scan.
+Estimate EstimateGuarded(Operand input, double elements, std::string_view priced_as) {
   if (const std::string_view why = WhyNotOperands({input}); !why.empty()) return Decline(why);
-  return EstimateCall(work + kScanElement * static_cast<double>(input.size()));
+  return EstimateCall(
+      {.elements = elements, .data_bytes = StreamedBytes(input.shape(), DType::kFloat32)},
+      priced_as);
+}
+
+Estimate EstimateGuarded(Operand input, std::string_view priced_as) {
+  return EstimateGuarded(input, static_cast<double>(input.size()), priced_as);
 }
 
 // A primitive that shares its operands with the fallback.
@@ -85,7 +88,8 @@ Estimate EstimatePool(const ops::Pool& pool) {
       OneDnnWindow(pool.window).pads_after != pool.window.Each(&WindowAxis::pad_after)) {
     return Decline("it would count what ceil_mode adds as padding");
   }
-  return EstimateGuarded(pool.image, kPoolTap * pool.taps());
+  return EstimateGuarded(pool.image, pool.taps(),
+                         pool.kind == PoolKind::kMax ? "max pooling" : "average pooling");
 }
 
 Kernel MakePool(const ops::Pool& pool, KernelBuilder& builder) {
@@ -108,9 +112,7 @@ Descriptor Matrix(int64_t rows, int64_t columns) {
   return DescriptorOf(Contiguous(DType::kFloat32, {rows, columns}));
 }
 
-Estimate EstimateSoftmax(const ops::Softmax& op) {
-  return EstimateGuarded(op.input, kSoftmaxElement * static_cast<double>(op.input.size()));
-}
+Estimate EstimateSoftmax(const ops::Softmax& op) { return EstimateGuarded(op.input, "softmax"); }
 
 Kernel MakeSoftmax(const ops::Softmax& op, KernelBuilder& builder) {
   const Layout rows = WithInnermost(DType::kFloat32, op.input.shape(), op.axis);
@@ -125,7 +127,7 @@ Kernel MakeSoftmax(const ops::Softmax& op, KernelBuilder& builder) {
 
 Estimate EstimateLayerNorm(const ops::LayerNorm& op) {
   if (!op.is_plain()) return Decline("it gives one output, and takes a scale for a whole row");
-  return EstimateGuarded(op.input, kLayerNormElement * static_cast<double>(op.input.size()));
+  return EstimateGuarded(op.input, "layer normalization");
 }
 
 Kernel MakeLayerNorm(const ops::LayerNorm& op, KernelBuilder& builder) {
@@ -155,8 +157,7 @@ Estimate EstimateActivation(const Elementwise& op) {
   if (op.formula.sole_function() == "Gelu")
     return Decline("its erf is less accurate than the standard's tests ask");
   if (op.inputs[0].dtype() != DType::kFloat32) return Decline(kFloat32Only);
-  const Cost element = {.cycles = op.formula.cycles(), .bytes = 8};
-  return EstimateGuarded(op.inputs[0], element * static_cast<double>(op.inputs[0].size()));
+  return EstimateGuarded(op.inputs[0], op.formula.sole_function());
 }
 
 Kernel MakeActivation(const Elementwise& op, KernelBuilder& builder) {

@@ -7,6 +7,7 @@
 namespace sluice {
 
 void OfferOneDnnProducts(Backend& backend);
+void OfferOneDnnQuantized(Backend& backend);
 void OfferOneDnnGuarded(Backend& backend);
 
 }  // namespace sluice

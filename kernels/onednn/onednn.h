@@ -10,4 +10,8 @@ namespace sluice {
 // the build that this variant needs.
 void OfferOneDnn(Backend& backend);
 
+// As much of this CPU as oneDNN may use: ONEDNN_MAX_CPU_ISA caps that, and Linux may refuse AMX to
+// the process. It too runs oneDNN's code.
+CpuClass OneDnnCpuClass();
+
 }  // namespace sluice

@@ -1,23 +1,31 @@
 #include "kernels/onednn/primitive.h"
 
-#include <cmath>
+#include <algorithm>
 #include <future>
 
 #include "absl/strings/match.h"
-#include "kernels/onednn/magnitude.h"
 
 namespace sluice {
 namespace {
 
-constexpr double kCallOverheadNs = 900;
+// A tie is not worth the time and memory that generating code takes.
+constexpr double kClearWin = 1.05;
 constexpr double kCreationNs = 500e3;
 constexpr int64_t kGeneratedCodeBytes = 128 << 10;
 
-// Names the view as well as the target, since nodes may read one weight in different ways.
-std::string FormatOf(const Layout& plain, const Descriptor& descriptor) {
-  return absl::StrCat(Dims{plain.shape}, Dims{plain.strides}, " for oneDNN as ",
-                      Dims{descriptor.get_padded_dims()}, Dims{descriptor.get_strides()},
-                      Dims{descriptor.get_inner_blks()}, Dims{descriptor.get_inner_idxs()});
+dnnl::memory::data_type TypeOf(DType dtype) {
+  switch (dtype) {
+    case DType::kBFloat16:
+      return dnnl::memory::data_type::bf16;
+    case DType::kInt8:
+      return dnnl::memory::data_type::s8;
+    case DType::kUint8:
+      return dnnl::memory::data_type::u8;
+    case DType::kInt32:
+      return dnnl::memory::data_type::s32;
+    default:
+      return dnnl::memory::data_type::f32;
+  }
 }
 
 // oneDNN's code generator keeps its first error for the life of the thread, and fails from then on.
@@ -36,6 +44,8 @@ dnnl::primitive Generate(const dnnl::primitive_desc_base& descriptor, Team& team
   }
 }
 
+}  // namespace
+
 void Reorder(const Descriptor& source, const void* from, const Descriptor& target, void* to,
              Team& team) {
   const OneDnnThreads threads(team);
@@ -45,14 +55,18 @@ void Reorder(const Descriptor& source, const void* from, const Descriptor& targe
       .execute(threads.stream(), {{DNNL_ARG_FROM, input}, {DNNL_ARG_TO, output}});
 }
 
-}  // namespace
-
 Descriptor DescriptorOf(const Layout& layout) {
-  return {layout.shape, dnnl::memory::data_type::f32, layout.strides};
+  return {layout.shape, TypeOf(layout.dtype), layout.strides};
 }
 
-Descriptor AnyLayout(const Shape& shape) {
-  return {shape, dnnl::memory::data_type::f32, dnnl::memory::format_tag::any};
+Descriptor AnyLayout(DType dtype, const Shape& shape) {
+  return {shape, TypeOf(dtype), dnnl::memory::format_tag::any};
+}
+
+// The number of an instruction set has the bits of all that it includes.
+bool OneDnnMayUse(dnnl::cpu_isa isa) {
+  static const auto best = static_cast<unsigned>(dnnl::get_effective_cpu_isa());
+  return (best & static_cast<unsigned>(isa)) == static_cast<unsigned>(isa);
 }
 
 dnnl::primitive_attr PrimitiveAttributes(const dnnl::post_ops& post_ops) {
@@ -70,38 +84,24 @@ void RequireOptimized(const dnnl::primitive_desc& descriptor) {
   }
 }
 
-std::shared_ptr<const std::byte> PackWeights(KernelBuilder& builder, Operand weights,
-                                             const Layout& plain, const Descriptor& chosen) {
-  const Descriptor given = DescriptorOf(plain);
-  const auto bytes = static_cast<int64_t>(chosen.get_size());
-  return builder.Packed(
-      weights, {.format = FormatOf(plain, chosen),
-                .bytes = bytes,
-                .pack =
-                    [&](const Tensor& tensor, std::byte* packed, Team& team) {
-                      Reorder(given, tensor.data(), chosen, packed, team);
-                      // It skips the padding, where the stock kernels multiply by 0.
-                      if (!AllBelow(reinterpret_cast<const float*>(packed), bytes / 4, INFINITY))
-                        Fail(absl::StatusCode::kUnimplemented, "a weight is not finite");
-                    },
-                .unpack =
-                    [given, chosen](const std::byte* packed, const Tensor& tensor, Team& team) {
-                      Reorder(chosen, packed, given, tensor.data(), team);
-                    }});
-}
-
-std::string_view WhyNotOperands(std::initializer_list<Operand> operands) {
+std::string_view WhyNotSizes(std::initializer_list<Operand> operands) {
   for (const Operand operand : operands) {
-    if (Widened(operand.dtype()) != DType::kFloat32) return kFloat32Only;
     if (operand.size() == 0) return "an operand is empty";
-    if (operand.size() > std::numeric_limits<int32_t>::max() || operand.rank() >= DNNL_MAX_NDIMS)
+    // A split product makes its operands three times as large.
+    if (operand.size() > std::numeric_limits<int32_t>::max() / 3 ||
+        operand.rank() >= DNNL_MAX_NDIMS)
       return "an operand is too large";
   }
   return "";
 }
 
-Estimate EstimateCall(const Cost& work) {
-  return {.work = work, .call_ns = kCallOverheadNs, .making_ns = kCreationNs};
+std::string_view WhyNotOperands(std::initializer_list<Operand> operands) {
+  const auto is_float = [](Operand x) { return Widened(x.dtype()) == DType::kFloat32; };
+  return std::ranges::all_of(operands, is_float) ? WhyNotSizes(operands) : kFloat32Only;
+}
+
+Estimate EstimateCall(const Load& load, std::string_view priced_as) {
+  return {.load = load, .priced_as = priced_as, .making_ns = kCreationNs, .reluctance = kClearWin};
 }
 
 void ExecuteOnce(const OneDnnThreads& threads, Team& team, const dnnl::primitive_desc& descriptor,

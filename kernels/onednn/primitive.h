@@ -1,4 +1,4 @@
-// What every oneDNN kernel needs: descriptors, packed weights, and a primitive that any number of
+// What every oneDNN kernel needs: descriptors, and a primitive that any number of
 // threads can run at once.
 
 #pragma once
@@ -14,9 +14,11 @@ namespace sluice {
 
 using Descriptor = dnnl::memory::desc;
 
-// Of float32. The second leaves the layout to the primitive.
+// The second leaves the layout to the primitive.
 Descriptor DescriptorOf(const Layout& layout);
-Descriptor AnyLayout(const Shape& shape);
+Descriptor AnyLayout(DType dtype, const Shape& shape);
+
+bool OneDnnMayUse(dnnl::cpu_isa isa);
 
 // With the scratchpad left to the caller, without which a primitive is not thread-safe.
 dnnl::primitive_attr PrimitiveAttributes(const dnnl::post_ops& post_ops = {});
@@ -24,22 +26,23 @@ dnnl::primitive_attr PrimitiveAttributes(const dnnl::post_ops& post_ops = {});
 // Declines a descriptor that is empty, or that names reference code, which is far slower than ours.
 void RequireOptimized(const dnnl::primitive_desc& descriptor);
 
-// Puts a constant, which lies as `plain`, into the layout that a primitive chose.
-std::shared_ptr<const std::byte> PackWeights(KernelBuilder& builder, Operand weights,
-                                             const Layout& plain, const Descriptor& chosen);
-
 inline constexpr std::string_view kFloat32Only = "it is used for float32 only";
 
-// Why oneDNN would not take a node, whatever its op: a type or a size. Empty if it may be asked.
+// Why oneDNN would not take a node, whatever its op: a size, and for the second also a type other
+// than a float. Empty if it may be asked.
+std::string_view WhyNotSizes(std::initializer_list<Operand> operands);
 std::string_view WhyNotOperands(std::initializer_list<Operand> operands);
 
-// For a primitive that does `work`.
-Estimate EstimateCall(const Cost& work);
+// For a primitive that does `load`, at the rates of that name.
+Estimate EstimateCall(const Load& load, std::string_view priced_as);
 
 struct Argument {
   int id;
   Descriptor descriptor;
 };
+
+void Reorder(const Descriptor& source, const void* from, const Descriptor& target, void* to,
+             Team& team);
 
 // For a rare path: makes the primitive, or finds it in oneDNN's own cache, on every call.
 void ExecuteOnce(const OneDnnThreads& threads, Team& team, const dnnl::primitive_desc& descriptor,

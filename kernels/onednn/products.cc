@@ -1,123 +1,133 @@
-// Convolution and matmul: what each is expected to cost, and how oneDNN is asked for it.
+// Convolution and matmul of floats: in float32, in bfloat16, and split.
 
 #include <algorithm>
 
-#include "core/backend/costs.h"
-#include "core/ops/standard/convolutions.h"
-#include "core/ops/standard/matmuls.h"
-#include "kernels/onednn/fused_product.h"
+#include "kernels/onednn/convolution.h"
 #include "kernels/onednn/kernels.h"
+#include "kernels/onednn/packed_weights.h"
+#include "kernels/onednn/split.h"
 #include "kernels/onednn/window.h"
 
 namespace sluice {
 namespace {
 
-// docs/performance.md has the method of fitting these. The first four are its time over that of the
-// arithmetic alone; it is at its best while the weights stay in the cache.
-constexpr double kCachedCycles = 0.98;
-constexpr double kStreamedCycles = 1.03;
-constexpr double kOtherCycles = 1.15;  // Batched matmuls, few channels, dilated or 1-D windows.
-constexpr double kTransposedCycles = 0.95;
-constexpr int64_t kCachedWeights = 48 << 10;  // Elements.
-constexpr double kWeightTraffic = 2.5;        // It does not fetch weights ahead of their use.
-constexpr double kDepthwiseTapsPerCycle = 4.5;
-constexpr Cost kColdCode = {.cycles = 20e3};  // Within a model, each layer has code of its own.
+constexpr int64_t kTileDepth = 32;  // Of AMX, in bfloat16.
+constexpr Cost kSplitElement = {.cycles = 0.5, .bytes = 10};
 
-Cost CostOfProduct(double flops, Operand weights, double cycles) {
-  return CostOfFlops(DType::kFloat32, cycles * flops) +
-         Cost{.bytes = kWeightTraffic * 4 * static_cast<double>(weights.size())};
-}
+constexpr std::string_view kWouldGrow = "it would hold the weights at twice their size or more";
 
-double BestCycles(Operand weights) {
-  return weights.size() <= kCachedWeights ? kCachedCycles : kStreamedCycles;
-}
-
-// Constant, and neither a broadcast nor a reversed view.
-bool CanBePacked(Operand weights) {
-  const std::optional<Tensor>& constant = weights.value().constant;
-  return constant && !MayOverlapItself(constant->layout()) &&
-         std::ranges::all_of(constant->strides(), [](int64_t stride) { return stride > 0; });
-}
-
-std::string_view WhyNotConvolution(const auto& conv) {
-  for (const std::string_view why :
-       {WhyNotProduct(conv.image, conv.weights, conv.epilogue), WhyNotWindow(conv.window)}) {
-    if (!why.empty()) return why;
-  }
-  if (!conv.weights.is_constant()) return "the weights are not constant";
-  return CanBePacked(conv.weights) ? "" : "the weights are a broadcast or reversed view";
-}
-
-Cost CostOfFilters(const ops::Conv& conv) {
-  const int64_t channels = conv.image.shape()[1];
-  if (conv.weights.shape()[1] == 1 && channels > 1)
-    return {.cycles = conv.flops / 2 / kDepthwiseTapsPerCycle};
-  const std::vector<WindowAxis>& axes = conv.window.axes;
-  const bool best = channels >= 8 && std::ranges::all_of(axes, [&](const WindowAxis& axis) {
-                      return axis.kernel == 1 || (axis.dilation == 1 && axes.size() > 1);
-                    });
-  return CostOfProduct(conv.flops, conv.weights, best ? BestCycles(conv.weights) : kOtherCycles);
-}
-
-Estimate EstimateConv(const ops::Conv& conv) {
-  if (const std::string_view why = WhyNotConvolution(conv); !why.empty()) return Decline(why);
-  return EstimateCall(CostOfFilters(conv) + CostOfStreaming(conv.image.type()) +
-                      CostOfStreaming(conv.outputs[0]) + kColdCode);
-}
-
-// Each product is written once and read once on its way to the sum.
-Estimate EstimateConvTranspose(const ops::ConvTranspose& conv) {
-  if (const std::string_view why = WhyNotConvolution(conv); !why.empty()) return Decline(why);
-  const Cost traffic = {.bytes = 4 * static_cast<double>(conv.weights.size()) +
-                                 8 * conv.flops / static_cast<double>(conv.image.shape()[1])};
-  return EstimateCall((CostOfFlops(DType::kFloat32, conv.flops) + traffic) * kTransposedCycles +
-                      kColdCode);
-}
-
-// `weights` is [groups, outputs, inputs, kernel...].
-ProductOperands ConvOperands(const auto& conv, Layout weights, KernelBuilder& builder) {
-  if (weights.shape[0] == 1) {
-    weights.shape.erase(weights.shape.begin());
-    weights.strides.erase(weights.strides.begin());
-  }
-  const Layout image = ChannelsLast(DType::kFloat32, conv.image.shape());
-  builder.Produce(ChannelsLast(DType::kFloat32, conv.outputs[0].shape));
-  return {.source = builder.Read(conv.image, image),
-          .weights = conv.weights,
-          .epilogue = conv.epilogue,
-          .layouts = {image, std::move(weights), {conv.outputs[0].shape[1]}, builder.output()}};
-}
-
-DescribeProduct ConvolutionOver(const Window& window) {
-  return [w = OneDnnWindow(window)](const Descriptors& d) {
-    return dnnl::convolution_forward::primitive_desc(
-        OneDnnEngine(), dnnl::prop_kind::forward_inference, dnnl::algorithm::convolution_direct,
-        d.source, d.weights, d.bias, d.target, w.strides, w.gaps, w.pads_before, w.pads_after,
-        d.attributes, /*allow_empty=*/true);
+// `source` gives its data in each run.
+Kernel WithWeights(std::shared_ptr<const FusedProduct> product, auto source,
+                   std::shared_ptr<const std::byte> weights, Input bias) {
+  return [=, product = std::move(product), weights = std::move(weights)](const Call& call) {
+    product->Run(call, std::array<const void*, 3>{source(call), weights.get(), call.input(bias)});
   };
 }
 
-Kernel MakeConv(const ops::Conv& conv, KernelBuilder& builder) {
-  const Layout weights = InGroups(builder.layout(conv.weights), conv.groups);
-  return MakeProduct(builder, ConvOperands(conv, weights, builder), ConvolutionOver(conv.window));
+auto AsItIs(Input input) {
+  return [input](const Call& call) { return call.input(input); };
+}
+
+std::string_view WhyNotFloats(const Convolution& conv) {
+  const std::string_view why = WhyNotOperands({conv.source(), conv.weights()});
+  return why.empty() ? conv.WhyNot() : why;
+}
+
+Estimate EstimateInFloat32(const Convolution& conv) {
+  if (AreCompact(conv.weights())) return Decline(kWouldGrow);
+  if (const std::string_view why = WhyNotFloats(conv); !why.empty()) return Decline(why);
+  return EstimateCall(conv.LoadOf(DType::kFloat32, conv.depth()),
+                      conv.is_depthwise() ? "depthwise convolution"
+                      : conv.is_common()  ? "convolution"
+                                          : "uncommon convolution");
+}
+
+Estimate EstimateInBFloat16(const Convolution& conv) {
+  if (const std::string_view why = WhyNotFloats(conv); !why.empty()) return Decline(why);
+  if (conv.is_depthwise()) return Decline("a filter sees one channel");
+  const Load load = conv.LoadOf(DType::kBFloat16, RoundUp(conv.depth(), kTileDepth / 2));
+  return InBFloat16(EstimateCall(load, "bfloat16 convolution"), conv.source());
+}
+
+Kernel MakeIn(DType dtype, const Convolution& conv, KernelBuilder& builder) {
+  const Input source = conv.ReadSource(dtype, builder);
+  const Input bias = builder.ReadContiguous(conv.epilogue().bias);
+  auto product = std::make_shared<const FusedProduct>(
+      builder, conv.DescriptorsFor(dtype, dtype, static_cast<bool>(bias), builder), conv.epilogue(),
+      conv.Describer());
+  auto weights =
+      PackWeights(builder, conv.weights(), conv.ViewOfWeights(builder), product->weights());
+  return WithWeights(std::move(product), AsItIs(source), std::move(weights), bias);
+}
+
+Estimate EstimateSplit(const Convolution& conv) {
+  if (AreCompact(conv.weights())) return Decline(kWouldGrow);
+  if (const std::string_view why = WhyNotFloats(conv); !why.empty()) return Decline(why);
+  if (conv.is_depthwise()) return Decline("a filter sees one channel");
+  Load load = conv.LoadOf(DType::kBFloat16, RoundUp(3 * conv.depth(), kTileDepth));
+  load.data_bytes *= 3;
+  Estimate estimate = EstimateCall(load, "split convolution");
+  estimate.work = kSplitElement * static_cast<double>(conv.source().size());
+  estimate.needs = Precision::kHigh;
+  estimate.precision = "split float32";
+  return estimate;
+}
+
+Kernel MakeSplit(const Convolution& conv, KernelBuilder& builder) {
+  const Input source = conv.ReadSource(DType::kFloat32, builder);
+  const Input bias = builder.ReadContiguous(conv.epilogue().bias);
+  auto product = std::make_shared<const FusedProduct>(
+      builder,
+      conv.DescriptorsFor(DType::kBFloat16, DType::kBFloat16, static_cast<bool>(bias), builder, 3),
+      conv.epilogue(), conv.Describer());
+  auto weights = PackSplitWeights(builder, conv.weights(), conv.ViewOfWeights(builder),
+                                  conv.groups() > 1 ? 2 : 1, product->weights());
+  const auto split = [source, depth = conv.depth(), rows = conv.source().size() / conv.depth(),
+                      scratch =
+                          builder.ReserveScratch(conv.source().size() * 6)](const Call& call) {
+    std::byte* parts = call.scratch + scratch;
+    call.team.ParallelFor(rows, kSplitElement * static_cast<double>(depth),
+                          [&](int64_t begin, int64_t end) {
+                            SplitRows(Side::kSource, call.input<float>(source) + begin * depth,
+                                      end - begin, depth, parts + begin * depth * 6);
+                          });
+    return parts;
+  };
+  return WithWeights(std::move(product), split, std::move(weights), bias);
+}
+
+Estimate EstimateConvTranspose(const ops::ConvTranspose& conv) {
+  for (const std::string_view why : {WhyNotOperands({conv.image, conv.weights}),
+                                     WhyNotWindow(conv.window), WhyNotPacked(conv.weights)}) {
+    if (!why.empty()) return Decline(why);
+  }
+  return EstimateCall({.flops = conv.flops,
+                       .elements = static_cast<double>(Product(conv.outputs[0].shape)),
+                       .weight_bytes = 4 * static_cast<double>(conv.weights.size())},
+                      "deconvolution");
 }
 
 Kernel MakeConvTranspose(const ops::ConvTranspose& conv, KernelBuilder& builder) {
-  Layout weights = InGroups(builder.layout(conv.weights), conv.groups);
-  std::swap(weights.shape[1], weights.shape[2]);
-  std::swap(weights.strides[1], weights.strides[2]);
-  return MakeProduct(builder, ConvOperands(conv, std::move(weights), builder),
-                     [w = OneDnnWindow(conv.window)](const Descriptors& d) {
-                       return dnnl::deconvolution_forward::primitive_desc(
-                           OneDnnEngine(), dnnl::prop_kind::forward_inference,
-                           dnnl::algorithm::deconvolution_direct, d.source, d.weights, d.bias,
-                           d.target, w.strides, w.gaps, w.pads_before, w.pads_after, d.attributes,
-                           /*allow_empty=*/true);
-                     });
-}
-
-bool IsDenseLayer(const ops::MatMul& product) {
-  return product.b.rank() == 2 && CanBePacked(product.b);
+  Layout plain = InGroups(builder.layout(conv.weights), conv.groups);
+  std::swap(plain.shape[1], plain.shape[2]);
+  std::swap(plain.strides[1], plain.strides[2]);
+  plain = WithoutLoneGroup(std::move(plain));
+  const Input image = builder.Read(conv.image, ChannelsLast(DType::kFloat32, conv.image.shape()));
+  const Input bias = builder.ReadContiguous(conv.epilogue.bias);
+  builder.Produce(ChannelsLast(DType::kFloat32, conv.outputs[0].shape));
+  auto product = std::make_shared<const FusedProduct>(
+      builder,
+      Descriptors{DescriptorOf(builder.layout(image)), AnyLayout(DType::kFloat32, plain.shape),
+                  bias ? DescriptorOf(builder.layout(bias)) : Descriptor(),
+                  DescriptorOf(builder.output())},
+      conv.epilogue, [w = OneDnnWindow(conv.window)](const Descriptors& d) {
+        return dnnl::deconvolution_forward::primitive_desc(
+            OneDnnEngine(), dnnl::prop_kind::forward_inference,
+            dnnl::algorithm::deconvolution_direct, d.source, d.weights, d.bias, d.target, w.strides,
+            w.gaps, w.pads_before, w.pads_after, d.attributes, /*allow_empty=*/true);
+      });
+  auto weights = PackWeights(builder, conv.weights, plain, product->weights());
+  return WithWeights(std::move(product), AsItIs(image), std::move(weights), bias);
 }
 
 // Whole matrices one after another, each plain or transposed. oneDNN 3.13 accepts other orders too,
@@ -132,61 +142,67 @@ Layout WholeMatrices(const Layout& operand) {
   return Contiguous(DType::kFloat32, operand.shape);
 }
 
+// Its operands are mostly views of heads, which it needs copied.
 Estimate EstimateMatMul(const ops::MatMul& product) {
-  const std::string_view why = WhyNotProduct(product.a, product.b, product.epilogue);
-  if (!why.empty()) return Decline(why);
-  if (IsDenseLayer(product))
-    return EstimateCall(CostOfProduct(product.flops, product.b, BestCycles(product.b)) + kColdCode);
-  // Batched operands are mostly views of heads, which it needs copied.
-  const Cost copies = {.bytes = 8 * static_cast<double>(product.a.size() + product.b.size())};
-  return EstimateCall(CostOfProduct(product.flops, product.b, kOtherCycles) + copies + kColdCode);
-}
-
-// A dense layer is a pointwise convolution over its rows, which oneDNN does a sixth faster.
-Kernel MakeDenseLayer(const ops::MatMul& product, KernelBuilder& builder) {
-  const MatMulShape& sizes = product.sizes;
-  const int64_t rows = Product(sizes.batch) * sizes.m;
-  const Strides strides = builder.layout(product.b).strides;
-  return MakeProduct(
-      builder,
-      {.source = builder.ReadContiguous(product.a),
-       .weights = product.b,
-       .epilogue = product.epilogue,
-       .layouts = {.source = ChannelsLast(DType::kFloat32, {1, sizes.k, rows}),
-                   .weights = {DType::kFloat32, {sizes.n, sizes.k, 1}, {strides[1], strides[0], 1}},
-                   .bias = {sizes.n},
-                   .target = ChannelsLast(DType::kFloat32, {1, sizes.n, rows})}},
-      ConvolutionOver({{{.input = rows, .output = rows}}}));
+  if (product.b.rank() == 2 && WhyNotPacked(product.b).empty())
+    return Decline("it is a dense layer");
+  if (AreCompact(product.b)) return Decline(kWouldGrow);
+  for (const std::string_view why :
+       {WhyNotOperands({product.a, product.b}), WhyNotEpilogue(product.epilogue)}) {
+    if (!why.empty()) return Decline(why);
+  }
+  return EstimateCall({.flops = product.flops,
+                       .elements = static_cast<double>(product.a.size() + product.b.size())},
+                      "matmul");
 }
 
 Kernel MakeMatMul(const ops::MatMul& product, KernelBuilder& builder) {
-  if (IsDenseLayer(product)) return MakeDenseLayer(product, builder);
   const MatMulShape& sizes = product.sizes;
   const Input a = builder.Read(product.a, WholeMatrices(builder.layout(product.a)));
   const Input b = builder.Read(product.b, WholeMatrices(builder.layout(product.b)));
-  Shape bias(sizes.batch.size() + 2, 1);
-  bias.back() = sizes.n;
-  return MakeProduct(
+  const Input bias = builder.ReadContiguous(product.epilogue.bias);
+  Shape row(sizes.batch.size() + 2, 1);
+  row.back() = sizes.n;
+  auto fused = std::make_shared<const FusedProduct>(
       builder,
-      {.source = a,
-       .weights = b,
-       .epilogue = product.epilogue,
-       .layouts = {.source = sizes.AsMatrices(builder.layout(a), false),
-                   .weights = sizes.AsMatrices(builder.layout(b), true),
-                   .bias = std::move(bias),
-                   .target = Contiguous(DType::kFloat32, sizes.WithBatch(sizes.m, sizes.n))}},
-      [](const Descriptors& d) {
+      Descriptors{DescriptorOf(sizes.AsMatrices(builder.layout(a), false)),
+                  DescriptorOf(sizes.AsMatrices(builder.layout(b), true)),
+                  bias ? DescriptorOf(Contiguous(DType::kFloat32, row)) : Descriptor(),
+                  DescriptorOf(Contiguous(DType::kFloat32, sizes.WithBatch(sizes.m, sizes.n)))},
+      product.epilogue, [](const Descriptors& d) {
         return dnnl::matmul::primitive_desc(OneDnnEngine(), d.source, d.weights, d.bias, d.target,
                                             d.attributes, /*allow_empty=*/true);
       });
+  return [a, b, bias, fused = std::move(fused)](const Call& call) {
+    fused->Run(call, std::array<const void*, 3>{call.input(a), call.input(b), call.input(bias)});
+  };
+}
+
+// `names` are for float32, bfloat16 and split.
+template <class Op>
+void OfferAsConvolution(Backend& backend, const std::array<std::string_view, 3>& names) {
+  const auto offer = [&](std::string_view name, auto estimate, auto make, CandidateTraits traits) {
+    backend.Offer<Op>(
+        {.name = name,
+         .estimate = [=](const Op& op) { return estimate(Convolution(op)); },
+         .make = [=](const Op& op,
+                     KernelBuilder& builder) { return make(Convolution(op), builder); },
+         .traits = std::move(traits)});
+  };
+  offer(names[0], EstimateInFloat32, std::bind_front(MakeIn, DType::kFloat32), {.widens = true});
+  offer(names[1], EstimateInBFloat16, std::bind_front(MakeIn, DType::kBFloat16),
+        {.widens = true, .writes_narrow = true, .needs_reuse = true});
+  offer(names[2], EstimateSplit, MakeSplit, {.widens = true, .needs_reuse = true});
 }
 
 }  // namespace
 
 void OfferOneDnnProducts(Backend& backend) {
+  OfferAsConvolution<ops::Conv>(backend,
+                                {"convolution", "bfloat16 convolution", "split convolution"});
+  OfferAsConvolution<ops::MatMul>(backend,
+                                  {"dense layer", "bfloat16 dense layer", "split dense layer"});
   const CandidateTraits widens = {.widens = true};
-  backend.Offer<ops::Conv>(
-      {.name = "convolution", .estimate = EstimateConv, .make = MakeConv, .traits = widens});
   backend.Offer<ops::ConvTranspose>({.name = "deconvolution",
                                      .estimate = EstimateConvTranspose,
                                      .make = MakeConvTranspose,

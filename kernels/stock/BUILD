@@ -3,6 +3,8 @@ load("@rules_cc//cc:defs.bzl", "cc_library")
 cc_library(
     name = "stock",
     srcs = [
+        "rates.cc",
+        "rates.h",
         "stock.cc",
     ],
     hdrs = [

@@ -9,6 +9,7 @@
 #include "kernels/stock/pooling/pooling.h"
 #include "kernels/stock/quantized/quantized.h"
 #include "kernels/stock/random/random.h"
+#include "kernels/stock/rates.h"
 #include "kernels/stock/reduction/reduction.h"
 #include "kernels/stock/sampling/sampling.h"
 #include "kernels/stock/selection/selection.h"
@@ -18,6 +19,7 @@ namespace sluice {
 const Backend& StockBackend() {
   static const Backend* const stock = [] {
     auto* backend = new Backend("stock", "stock");
+    backend->SetRates(StockRates);
     OfferAttention(*backend);
     OfferControlFlow(*backend);
     OfferConvolutions(*backend);

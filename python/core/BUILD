@@ -33,6 +33,7 @@ cc_binary(
         "//core/error",
         "//core/session",
         "//core/session:info",
+        "//core/session:precision_names",
         "@sluice_python//:numpy_headers",
     ],
 )

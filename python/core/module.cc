@@ -52,6 +52,7 @@ nb::dict Info() {
   fields["budget"] = info.threads.budget;
   fields["budget_source"] = info.threads.budget_source;
   fields["isa"] = info.isa;
+  fields["cpu_class"] = info.cpu_class;
   return fields;
 }
 

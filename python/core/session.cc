@@ -8,6 +8,7 @@
 
 #include <algorithm>
 
+#include "core/session/precision_names.h"
 #include "python/core/arrays.h"
 #include "python/core/bindings.h"
 
@@ -18,22 +19,30 @@ namespace nb = nanobind;
 using namespace nb::literals;
 using Seconds = std::chrono::duration<double>;
 
-// `model` is a path, or else the contents of a file.
-Session Load(const nb::bytes& model, bool is_path, std::optional<int> threads,
-             std::optional<bool> onednn, std::string_view placement,
-             std::vector<std::string> stock_only, std::optional<int> inter_op, bool flush_denormals,
-             std::optional<int64_t> cache_bytes) {
+// `model` is a path, or else the contents of a file. Returns the session and its warnings.
+nb::tuple Load(const nb::bytes& model, bool is_path, std::optional<int> threads,
+               std::optional<bool> onednn, std::string_view placement,
+               std::vector<std::string> stock_only, std::optional<int> inter_op,
+               bool flush_denormals, std::optional<int64_t> cache_bytes, std::string_view precision,
+               const nb::bytes& tuning) {
+  std::vector<std::string> warnings;
   SessionOptions options = {.onednn = onednn,
                             .placement = PlacementNamed(placement),
                             .stock_only = std::move(stock_only),
                             .threads = threads,
                             .inter_op = inter_op,
-                            .flush_denormals = flush_denormals};
+                            .flush_denormals = flush_denormals,
+                            .precision = PrecisionNamed("precision", precision),
+                            .tuning = std::string_view(tuning.c_str(), tuning.size()),
+                            .warn = [&](std::string_view text) { warnings.emplace_back(text); }};
   if (cache_bytes) options.cache_bytes = *cache_bytes;
   const std::string_view bytes(model.c_str(), model.size());
-  return WithoutGil([&] {
+  Session session = WithoutGil([&] {
     return is_path ? Session::Load(bytes, options) : Session::LoadFromMemory(bytes, options);
   });
+  nb::list texts;
+  for (const std::string& warning : warnings) texts.append(ToText(warning));
+  return nb::make_tuple(std::move(session), texts);
 }
 
 nb::object ToPython(const Dimension& dimension) {
@@ -128,7 +137,7 @@ void BindSession(nb::module_& module) {
       .def("trace", Trace, "feeds"_a);
   module.def("load", Load, "model"_a, "is_path"_a, "threads"_a.none(), "onednn"_a.none(),
              "placement"_a, "stock_only"_a, "inter_op"_a.none(), "flush_denormals"_a,
-             "cache_bytes"_a.none());
+             "cache_bytes"_a.none(), "precision"_a, "tuning"_a);
 }
 
 }  // namespace sluice::python

@@ -14,6 +14,7 @@ class Info:
     budget: int
     budget_source: str
     isa: str  # Of the stock kernels.
+    cpu_class: str = ""  # Whose rates place the steps.
 
 
 def info() -> Info:

@@ -2,15 +2,18 @@
 
 import operator
 import os
+import warnings
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
+from contextlib import nullcontext
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
 from sluice import _core
 from sluice._model_source import ModelBytes, ModelFile, ModelSource
-from sluice._types import Array, Input, Placement
+from sluice._tuning import TuningFile
+from sluice._types import Array, Input, Placement, Precision
 
 
 @dataclass(frozen=True)
@@ -75,6 +78,8 @@ class Session:
         inter_op: int | None = None,
         flush_denormals: bool = False,
         cache_bytes: int | None = None,
+        precision: Precision = "high",
+        tuning: str | os.PathLike[str] | None = None,
     ) -> None:
         """
         Args:
@@ -86,6 +91,8 @@ class Session:
             inter_op: the most independent branches that run side by side.
             flush_denormals: treats denormal numbers as zero.
             cache_bytes: the ceiling on the plans kept for input shapes seen before.
+            precision: what a float32 model may trade for speed.
+            tuning: a file from `sluice tune`. One for another machine gives a RuntimeWarning.
         """
         if not isinstance(onednn, bool | None):
             raise TypeError(f"onednn is {onednn!r}: expected True, False or None")
@@ -93,6 +100,8 @@ class Session:
             raise TypeError(f"flush_denormals is {flush_denormals!r}: expected True or False")
         if isinstance(stock_only, str):
             raise TypeError(f"stock_only is {stock_only!r}: expected a list of names")
+        if not isinstance(precision, str):
+            raise TypeError(f"precision is {precision!r}: expected highest, high or bfloat16")
         source = ModelBytes(model) if isinstance(model, bytes) else ModelFile(model)
         options = {
             "threads": _whole_number("threads", threads, bits=32),
@@ -102,8 +111,10 @@ class Session:
             "inter_op": _whole_number("inter_op", inter_op, bits=32),
             "flush_denormals": flush_denormals,
             "cache_bytes": _whole_number("cache_bytes", cache_bytes, bits=64),
+            "precision": precision,
         }
-        self.__setstate__({"_source": source, "_options": options})
+        tuning_file = None if tuning is None else TuningFile(tuning)
+        self.__setstate__({"_version": 2, "_source": source, "_options": options, "_tuning": tuning_file})
 
     def __getstate__(self) -> dict[str, Any]:
         return {name: value for name, value in vars(self).items() if name != "_session"}
@@ -112,7 +123,15 @@ class Session:
         vars(self).update(state)
         source: ModelSource = state["_source"]
         model = source.path_or_contents()
-        self._session = _core.load(os.fsencode(model), isinstance(model, Path), **state["_options"])
+        # A pickle of version 1 has no number, precision or tuning.
+        options = {"precision": "high", **state["_options"]}
+        tuning: TuningFile | None = state.get("_tuning")
+        with tuning.on_disk() if tuning else nullcontext("") as path:
+            self._session, messages = _core.load(
+                os.fsencode(model), isinstance(model, Path), tuning=os.fsencode(path), **options
+            )
+        for message in messages:
+            warnings.warn(message, RuntimeWarning, stacklevel=3)
         self._output_index = {spec.name: i for i, spec in enumerate(self.get_outputs())}
 
     def get_inputs(self) -> list[TensorSpec]:

@@ -12,3 +12,4 @@ class SupportsDLPack(Protocol):
 Input: TypeAlias = ArrayLike | SupportsDLPack
 Array: TypeAlias = NDArray[Any]
 Placement: TypeAlias = Literal["auto", "onednn"]
+Precision: TypeAlias = Literal["highest", "high", "bfloat16"]

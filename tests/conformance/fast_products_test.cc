@@ -1,4 +1,4 @@
-// The kernels for special cases, as `auto` places them, against the plainest loops.
+// The kernels for special cases, against the plainest loops.
 
 #include <cmath>
 
@@ -12,22 +12,17 @@ class FastProducts : public testing::Test {
  protected:
   void SetUp() override { ForceParallelLoops(); }
 
-  // Scaled so that sums stay near 1.
-  Tensor Weights(const Shape& shape) {
-    Tensor weights = Random(shape, random_);
-    for (float& value : weights.values<float>())
-      value /= std::sqrt(static_cast<float>(Product(shape, 1, 4)));
-    return weights;
-  }
+  Tensor Weights(const Shape& shape) { return RandomFilters(shape, random_); }
 
-  static void Check(const TestGraph& g, const Tensor& expected, std::string_view kernel,
-                    SessionOptions options = {}) {
+  // The graph must run as that one kernel.
+  static void Check(const TestGraph& g, const Tensor& expected, std::string_view kernel) {
+    Preferring steering(kernel);
     ForEachIsa([&] {
       for (const int threads : {1, 3}) {
-        options.threads = threads;
-        const Outcome outcome = g.Run(options);
+        Outcome outcome = g.Run({.threads = threads}, {.steering = &steering});
         EXPECT_EQ(Difference(expected, outcome.outputs[0], 1e-5, 2e-5), "");
-        EXPECT_EQ(outcome.Count(kernel), 1);
+        std::erase_if(outcome.steps, [](const NodeReport& step) { return step.op == "Copy"; });
+        EXPECT_THAT(outcome.steps, testing::ElementsAre(testing::Field(&NodeReport::kernel, kernel)));
       }
     });
   }
@@ -50,28 +45,32 @@ TEST_F(FastProducts, WinogradKeepsNanAndInfinityWhereTheyBelong) {
   }
 }
 
-TEST_F(FastProducts, Depthwise3x3) {
-  for (int index = 0; index < 40; ++index) {
-    const int64_t channels = 16 * Draw(random_, 1, 2);
+TEST_F(FastProducts, Depthwise) {
+  for (int index = 0; index < 60; ++index) {
+    const int64_t channels = Draw(random_, 14, 40);
+    const int64_t side = 2 * Draw(random_, 1, 3) + 1;
     const Tensor x = Scrambled(
-        {Draw(random_, 1, 2), channels, Draw(random_, 3, 6), Draw(random_, 3, 14)}, random_);
-    const Tensor w = Weights({channels, 1, 3, 3});
-    const Ints pads = AnyPads(random_, 1);
+        {Draw(random_, 1, 2), channels, side + Draw(random_, 0, 2), Draw(random_, side, 36)}, random_);
+    x.data<float>()[Draw(random_, 0, x.size() - 1)] = index % 5 == 0 ? NAN : 1;
+    const Tensor w = Weights({channels, 1, side, side});
+    const Ints pads = AnyPads(random_, side);
     const int64_t stride = Draw(random_, 1, 2);
     TestGraph g;
-    g.Output(g.Op("Conv", {g.Input(x), g.Constant(w)},
-                  {{"pads", pads}, {"strides", Ints(2, stride)}, {"group", channels}}));
-    Check(g, Convolved(x, w, pads, stride), "depthwise convolution");
+    const std::string y = g.Op("Conv", {g.Input(x), g.Constant(w)},
+                               {{"pads", pads}, {"strides", Ints(2, stride)}, {"group", channels}});
+    Check(g, WithEpilogue(random_, g, y, Convolved(x, w, pads, stride)), "depthwise convolution");
   }
 }
 
 TEST_F(FastProducts, DepthwiseBlock) {
-  for (int index = 0; index < 4; ++index) {
-    const bool widens = index % 2 == 0;
-    const int64_t stride = index / 2 + 1;
+  for (int index = 0; index < 24; ++index) {
+    const bool widens = index % 3 != 0;
+    const bool narrows = index % 3 != 1;
+    const int64_t wide = Draw(random_, 16, 50);
+    const int64_t side = 2 * Draw(random_, 1, 3) + 1;
     const Tensor x =
-        Scrambled({2, widens ? 5 : 48, Draw(random_, 14, 16), Draw(random_, 50, 53)}, random_);
-    x.data<float>()[Draw(random_, 0, x.size() - 1)] = index < 2 ? NAN : INFINITY;
+        Scrambled({2, widens ? 5 : wide, Draw(random_, 7, 12), Draw(random_, 7, 53)}, random_);
+    x.data<float>()[Draw(random_, 0, x.size() - 1)] = std::array{NAN, INFINITY, 1.0F, 1.0F}[index % 4];
     TestGraph g;
     std::string value = g.Input(x);
     Tensor expected = x;
@@ -80,11 +79,16 @@ TEST_F(FastProducts, DepthwiseBlock) {
       value = g.Op("Conv", {value, g.Constant(w)},
                    {{"pads", pads}, {"strides", Ints(2, step)}, {"group", groups}});
       expected = Convolved(expected, w, pads, step);
+      if (index % 2 == 0) expected = Activated(random_, g, value, expected);
     };
-    if (widens) conv({48, 5, 1, 1}, Ints(4), 1, 1);
-    conv({48, 1, 3, 3}, AnyPads(random_, 1), stride, 48);
-    conv({Draw(random_, 1, 24), 48, 1, 1}, Ints(4), 1, 1);
-    expected = WithEpilogue(random_, g, value, expected);
+    if (widens) conv({wide, 5, 1, 1}, Ints(4), 1, 1);
+    conv({wide, 1, side, side}, AnyPads(random_, side / 2), Draw(random_, 1, 2), wide);
+    if (narrows) conv({Draw(random_, 1, 24), wide, 1, 1}, Ints(4), 1, 1);
+    if (narrows && index % 2 != 0) {
+      expected = WithEpilogue(random_, g, value, expected);
+    } else {
+      g.Output(value);
+    }
     Check(g, expected, "depthwise block by lines");
   }
 }

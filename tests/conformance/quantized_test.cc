@@ -67,7 +67,7 @@ class Quantized : public testing::Test {
   // `varies` is the shape of the scales, as they broadcast against the values.
   Stored Store(const Shape& shape, DType dtype, bool constant, const Shape& varies = {}) {
     const Tensor values = Bytes(shape, dtype);
-    const Tensor zeros = constant && Coin() ? Filled(varies, static_cast<float>(Least(dtype) + 128))
+    const Tensor zeros = constant && (Coin() || usual_types_) ? Filled(varies, static_cast<float>(Least(dtype) + 128))
                                             : Bytes(varies, dtype);
     const Tensor scales = Tabulate(
         varies, [&](const Ints&) { return static_cast<double>(Draw(random_, 50, 200)) / 1e4; });
@@ -92,7 +92,7 @@ class Quantized : public testing::Test {
   Stored Weights(const Shape& shape, int64_t axis) {
     Shape varies(shape.size(), 1);
     varies[axis] = shape[axis];
-    return Store(shape, AnyByte(), true, Coin() ? varies : Shape());
+    return Store(shape, usual_types_ ? DType::kInt8 : AnyByte(), true, Coin() ? varies : Shape());
   }
 
   std::string Dequantize(const Stored& x, int64_t axis = 0) {
@@ -124,13 +124,16 @@ class Quantized : public testing::Test {
     g_.Output(output);
     ForEachIsa([&] {
       for (const int threads : {1, 3}) {
-        Outcome outcome = g_.Run({.threads = threads});
+        Outcome outcome = g_.Run({.onednn = false, .threads = threads});
         std::erase_if(outcome.steps, [](const NodeReport& step) { return step.op == "Copy"; });
         EXPECT_THAT(outcome.steps, ElementsAre(Field(&NodeReport::kernel, kernel)));
         EXPECT_THAT(outcome.steps, Each(Field(&NodeReport::precision, "int8")));
         EXPECT_EQ(Mismatch(expected, outcome.outputs[0]), "") << kernel;
       }
     });
+    const Outcome forced = g_.Run();
+    EXPECT_EQ(Mismatch(expected, forced.outputs[0]), "") << kernel << ", or oneDNN's";
+    taken_by_onednn_ += std::ranges::count(forced.steps, "onednn", &NodeReport::backend);
     g_ = TestGraph();
   }
 
@@ -166,7 +169,7 @@ class Quantized : public testing::Test {
     const Ints pads = AnyPads(random_, side / 2 + 1);
     Stored x = Activations(
         {Draw(random_, 1, 2), groups * inputs, Draw(random_, side, 6), Draw(random_, side, 13)},
-        AnyByte());
+        usual_types_ ? DType::kUint8 : AnyByte());
     Stored w = Weights({groups * outputs, inputs, side, side}, 0);
     Tensor sums = Convolved(x.centred, w.centred, pads, stride);
     Tensor real = Convolved(x.real, w.real, pads, stride);
@@ -185,6 +188,8 @@ class Quantized : public testing::Test {
   }
 
   TestGraph g_;
+  bool usual_types_ = false;
+  int64_t taken_by_onednn_ = 0;
   std::mt19937 random_{12};
 };
 
@@ -213,6 +218,39 @@ TEST_F(Quantized, ConvolutionBetweenItsConversionsIsOneStep) {
     });
     index % 4 == 0 ? Check(y, real, c.kernel) : QuantizeAndCheck(y, real, AnyByte(), c.kernel);
   }
+}
+
+// Its kernels take the usual types alone, which the tests of every type seldom draw.
+TEST_F(Quantized, OneDnnTakesUnsignedValuesAndSymmetricWeightsIfItHasVnni) {
+  constexpr int kLayers = 40;
+  usual_types_ = true;
+  for (int index = 0; index < kLayers / 2; ++index) {
+    const Convolution c = AnyConvolution();
+    const Tensor bias = Random({c.real.shape()[1]}, random_);
+    const std::string y = g_.Op(
+        "Relu", {g_.Op("Conv", {Dequantize(c.x), Dequantize(c.w), g_.Constant(bias)}, c.attributes)});
+    const Tensor real = Mapped(
+        c.real, [&](double x, const Ints& at) { return std::max(x + At(bias, {at[1]}), 0.0); });
+    index % 4 == 0 ? Check(y, real, c.kernel) : QuantizeAndCheck(y, real, AnyByte(), c.kernel);
+
+    const auto [a, b] = AnyMatrices(DType::kUint8);
+    QuantizeAndCheck(g_.Op("MatMul", {Dequantize(a), Dequantize(b, 1)}), Multiplied(a.real, b.real),
+                     AnyByte(), "8-bit matmul");
+  }
+  if (OneDnnIsOn() && ThisCpuClass() >= CpuClass::kAvx512Bf16) {
+    EXPECT_GT(taken_by_onednn_, kLayers / 2) << "all but windows that lie in the padding";
+  }
+}
+
+TEST_F(Quantized, WeightsThatOneDnnHoldsAreRestoredForAnotherKernel) {
+  usual_types_ = true;
+  const Stored a = Activations({1, 3, 150}, DType::kUint8);
+  const Stored b = Weights({150, 130}, 1);
+  g_.Output(g_.Op("MatMul", {Dequantize(a), Dequantize(b, 1)}));
+  g_.Output(g_.Op("MatMulInteger", {a.values, b.values, a.zero}));
+  const Outcome outcome = g_.Run();
+  EXPECT_EQ(Mismatch(Multiplied(a.real, b.real), outcome.outputs[0]), "");
+  EXPECT_EQ(Values(Multiplied(a.centred, b.centred)), Values(outcome.outputs[1]));
 }
 
 TEST_F(Quantized, QLinearConvAddsItsBiasToTheSums) {

@@ -3,6 +3,8 @@
 #pragma once
 
 #include <algorithm>
+#include <cmath>
+#include <numbers>
 
 #include "core/tensor/storage.h"
 #include "tests/support/graphs.h"
@@ -79,9 +81,38 @@ inline Tensor Scrambled(const Shape& shape, std::mt19937& random) {
   return ViewOf(Random({Product(shape)}, random), {Ordered(DType::kFloat32, shape, order)});
 }
 
-// Adds a random choice of residual and clamp to `value`, and returns what should come of it.
+// Scaled so that sums stay near 1. The first axis is that of the filters.
+inline Tensor RandomFilters(const Shape& shape, std::mt19937& random) {
+  Tensor weights = Random(shape, random);
+  for (float& value : weights.values<float>())
+    value /= std::sqrt(static_cast<float>(Product(shape, 1, shape.size())));
+  return weights;
+}
+
+// Adds one of the activations that a product can take in to `value`, and returns what should come.
+inline Tensor Activated(std::mt19937& random, TestGraph& g, std::string& value, const Tensor& x) {
+  const int64_t kind = Draw(random, 0, 3);
+  value = kind == 0   ? g.Op("Gelu", {value})
+          : kind == 1 ? g.Op("Mul", {g.Op("Sigmoid", {value}), value})
+          : kind == 2 ? g.Op("HardSwish", {value})
+                      : g.Op("Mul", {value, g.Op("HardSigmoid", {value}, {{"alpha", 1.0F / 6}})});
+  return Tabulate(x.shape(), [&](const Ints& at) {
+    const double y = At(x, at);
+    return y * (kind == 0   ? std::erfc(-y / std::numbers::sqrt2) / 2
+                : kind == 1 ? 1 / (1 + std::exp(-y))
+                            : std::clamp(y / 6 + 0.5, 0.0, 1.0));
+  });
+}
+
+// Adds a random choice of residual and clamp, or an activation, to `value` as the graph's output.
+// Returns what should come of it.
 inline Tensor WithEpilogue(std::mt19937& random, TestGraph& g, std::string value,
                            const Tensor& product) {
+  if (Draw(random, 0, 3) == 0) {
+    Tensor activated = Activated(random, g, value, product);
+    g.Output(value);
+    return activated;
+  }
   const bool adds = Draw(random, 0, 1) == 1;
   const bool clamps = Draw(random, 0, 1) == 1;
   const Tensor residual = Scrambled(product.shape(), random);

@@ -211,6 +211,34 @@ def test_a_pickle_carries_the_model_and_the_options(tmp_path):
         pickle.dumps(original)
 
 
+def declined_by(session):
+    return {candidate.declined for step in session.explain(FEEDS) for candidate in step.candidates}
+
+
+def test_the_precision_reaches_the_planner_and_travels_in_a_pickle():
+    refusal = "it needs the precision 'bfloat16'"
+    assert refusal in declined_by(sluice.Session(DIGITS))
+    clone = pickle.loads(pickle.dumps(sluice.Session(DIGITS, precision="bfloat16")))
+    assert refusal not in declined_by(clone)
+    assert clone.run(None, FEEDS)[0].argmax() == 7
+    with pytest.raises(ValueError, match="precision is 'half': expected highest, high or bfloat16"):
+        sluice.Session(DIGITS, precision="half")
+
+
+def test_a_tuning_travels_in_a_pickle_and_warns_on_another_machine(tmp_path):
+    path = tmp_path / "tuning.json"
+    with pytest.raises(FileNotFoundError, match=r"tuning\.json"):
+        sluice.Session(DIGITS, tuning=path)
+    path.write_text('{"format": "sluice tuning", "version": 1, "cpu": "Another"}')
+    with pytest.warns(RuntimeWarning, match=r"tuning\.json' is ignored: its cpu is .Another"):
+        pickled = pickle.dumps(sluice.Session(DIGITS, tuning=path))
+    path.unlink()
+    with pytest.warns(RuntimeWarning, match="its cpu is .Another") as warned:
+        clone = pickle.loads(pickled)
+    assert len(warned) == 1
+    assert clone.explain(FEEDS) == sluice.Session(DIGITS).explain(FEEDS)
+
+
 def test_a_pickle_finds_external_weights_where_they_were(tmp_path):
     onnx.save(onnx.load(DIGITS), tmp_path / "m.onnx", save_as_external_data=True, location="w.bin")
     pickled = pickle.dumps(sluice.Session(tmp_path / "m.onnx"))

@@ -89,10 +89,18 @@ void ForEachIsa(absl::FunctionRef<void()> body) {
     hwy::SetSupportedTargetsForTest(target);
     body();
     if (!HasVnni(target == HWY_AVX3 ? 64 : target == HWY_AVX2 ? 32 : 16)) continue;
-    AllowVnniForTest(false);
-    const absl::Cleanup allow = [] { AllowVnniForTest(true); };
+    CapExtensionsForTest(Extension::kNone);
+    const absl::Cleanup allow = [] { CapExtensionsForTest(Extension::kAll); };
     body();
   }
+}
+
+void Preferring::Steer(Computation& computation) {
+  for (Offer& offer : computation.offers) {
+    offer.shunned =
+        offer.candidate->name != kernel_ || offer.contender->backend->name() != backend_;
+  }
+  for (Computation& part : computation.parts) Steer(part);
 }
 
 std::string Outcome::BackendOf(std::string_view op) const {

@@ -44,6 +44,19 @@ void ForEachIsa(absl::FunctionRef<void()> body);
 // Reaches oneDNN with small tensors, where the cell has it on.
 inline SessionOptions Forced() { return {.placement = Placement::kOneDnn}; }
 
+// Has a plan take one kernel wherever that accepts, whatever the rates of this CPU say.
+class Preferring final : public Steering {
+ public:
+  explicit Preferring(std::string_view kernel, std::string_view backend = "stock")
+      : kernel_(kernel), backend_(backend) {}
+
+  void Steer(Computation& computation) override;
+
+ private:
+  std::string_view kernel_;
+  std::string_view backend_;
+};
+
 struct Outcome {
   std::vector<Tensor> outputs;
   std::vector<NodeReport> steps;

@@ -1,6 +1,7 @@
 // Common activations that are a short formula.
 
 #include "core/ops/compose.h"
+#include "core/ops/elementwise.h"
 #include "core/ops/standard/families.h"
 
 namespace sluice {
@@ -18,7 +19,9 @@ Operand HardSigmoid(const TypedNode& node, Operand x) {
   return Ramp(x, node.Float("alpha"), node.Float("beta"));
 }
 
-Operand HardSwish(const TypedNode& /*node*/, Operand x) { return x * Ramp(x, 1.0 / 6, 0.5); }
+Elementwise InferHardSwish(const TypedNode& /*node*/, Operand x) {
+  return Elementwise::Of("HardSwish", {x});
+}
 
 Operand Elu(const TypedNode& node, Operand x) {
   return Where(Apply("Less", {x, Scalar(x, 0)}), (Apply("Exp", {x}) + -1) * node.Float("alpha"), x);
@@ -36,7 +39,7 @@ void DefineActivations(OpRegistry& ops) {
       .Attribute("alpha", 0.2F)
       .Attribute("beta", 0.5F)
       .Expand(HardSigmoid);
-  Activation(ops.Define("HardSwish", 14)).Expand(HardSwish);
+  ops.Define("HardSwish", 14).Input("X", kFloats).Output("Y").Rule(InferHardSwish);
   Activation(ops.Define("Elu")).Attribute("alpha", 1.0F).Expand(Elu);
 }
 

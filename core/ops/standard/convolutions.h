@@ -2,6 +2,7 @@
 
 #pragma once
 
+#include "core/ops/compact.h"
 #include "core/ops/epilogue.h"
 #include "core/ops/parameters.h"
 #include "core/ops/standard/window.h"
@@ -16,6 +17,7 @@ struct Conv {
   int64_t groups = 1;
   Epilogue epilogue;
   double flops = 0;
+  WeightSteps steps;
 
   // Each channel has one filter, which sees that channel alone.
   bool is_depthwise() const {

@@ -9,6 +9,7 @@ namespace sluice {
 void DefineActivations(OpRegistry& ops);
 void DefineAssembly(OpRegistry& ops);
 void DefineAttention(OpRegistry& ops);
+void DefineCompactWeights(OpRegistry& ops);
 void DefineControlFlow(OpRegistry& ops);
 void DefineConvolutions(OpRegistry& ops);
 void DefineEinsum(OpRegistry& ops);

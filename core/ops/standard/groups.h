@@ -32,14 +32,15 @@ struct AttentionBlock {
 };
 
 // A depthwise convolution, between pointwise ones that widen and narrow the image, as in MobileNet.
-// All have constant weights, and only the last a residual.
+// It has at least one of those. All have constant weights, and only `narrow` a residual.
 struct DepthwiseBlock {
   Outputs outputs;
   std::optional<Conv> widen;
   Conv depthwise;
-  Conv narrow;
+  std::optional<Conv> narrow;
   double flops = 0;
 
+  const Conv& last() const { return narrow ? *narrow : depthwise; }
   Operand image() const { return widen ? widen->image : depthwise.image; }
 };
 

@@ -2,6 +2,7 @@
 
 #pragma once
 
+#include "core/ops/compact.h"
 #include "core/ops/epilogue.h"
 #include "core/ops/parameters.h"
 
@@ -42,6 +43,7 @@ struct MatMul {
   MatMulShape sizes;
   Epilogue epilogue;
   double flops = 0;
+  WeightSteps steps;  // Of `b`.
 };
 
 }  // namespace ops

@@ -56,6 +56,18 @@ struct Quantized {
   Quantization right;
   Quantization result;
   double flops = 0;
+
+  // Why one factor for each of so many columns would not turn its sums into its result. Empty if
+  // they would.
+  std::string_view WhyNotScaled(int64_t columns) const {
+    if (!left.is_per_tensor() || !result.is_per_tensor())
+      return "the rows differ in their scales or zero points";
+    if (!right.is_per_column(columns))
+      return "the weights' scales or zero points vary within a column";
+    if (left.is_known_to_be_extreme() || result.is_known_to_be_extreme())
+      return "a scale is extreme, or not positive";
+    return "";
+  }
 };
 
 using QuantizedMatMul = Quantized<MatMul>;

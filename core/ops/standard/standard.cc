@@ -10,6 +10,7 @@ const OpRegistry& StandardOps() {
     DefineActivations(*ops);
     DefineAssembly(*ops);
     DefineAttention(*ops);
+    DefineCompactWeights(*ops);
     DefineControlFlow(*ops);
     DefineConvolutions(*ops);
     DefineEinsum(*ops);

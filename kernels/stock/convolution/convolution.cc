@@ -1,6 +1,5 @@
 #include "kernels/stock/convolution/convolution.h"
 
-#include "core/backend/costs.h"
 #include "kernels/stock/convolution/methods.h"
 
 namespace sluice {
@@ -10,19 +9,22 @@ EpilogueInputs ProduceImage(const ops::Conv& conv, KernelBuilder& builder) {
   return ReadEpilogue(conv.epilogue, builder);
 }
 
-Cost CostOfImages(const ops::Conv& conv) {
-  return CostOfStreaming(conv.image.type()) + CostOfStreaming(conv.outputs[0]);
+Load LoadOfImages(const ops::Conv& conv, DType dtype) {
+  return {.data_bytes = StreamedBytes(conv.image.shape(), dtype) +
+                        StreamedBytes(conv.outputs[0].shape, dtype)};
 }
 
 void OfferConvolutions(Backend& backend) {
   const CandidateTraits widens = {.widens = true};
-  const auto estimate_direct = [](const ops::Conv& conv) -> Estimate {
-    return {CostOfDirect(conv) + CostOfImages(conv)};
-  };
+  const CandidateTraits in_pairs = {.widens = true, .writes_narrow = true, .needs_reuse = true};
   backend.Offer<ops::Conv>({.name = "direct convolution",
-                            .estimate = estimate_direct,
+                            .estimate = EstimateDirect,
                             .make = MakeDirect,
                             .traits = widens});
+  backend.Offer<ops::Conv>({.name = "bfloat16 convolution",
+                            .estimate = EstimateDirectInBFloat16,
+                            .make = MakeDirectInBFloat16,
+                            .traits = in_pairs});
   backend.Offer<ops::Conv>({.name = "Winograd convolution",
                             .estimate = EstimateWinograd,
                             .make = MakeWinograd,
@@ -30,11 +32,17 @@ void OfferConvolutions(Backend& backend) {
   backend.Offer<ops::Conv>({.name = "depthwise convolution",
                             .estimate = EstimateDepthwise,
                             .make = MakeDepthwise,
-                            .traits = widens});
-  backend.Offer<ops::DepthwiseBlock>({.name = "depthwise block by lines",
-                                      .estimate = EstimateDepthwiseBlock,
-                                      .make = MakeDepthwiseBlock,
-                                      .traits = widens});
+                            .traits = {.widens = true, .writes_narrow = true}});
+  backend.Offer<ops::DepthwiseBlock>(
+      {.name = "depthwise block by lines",
+       .estimate = std::bind_front(EstimateDepthwiseBlock, DType::kFloat32),
+       .make = std::bind_front(MakeDepthwiseBlock, DType::kFloat32),
+       .traits = widens});
+  backend.Offer<ops::DepthwiseBlock>(
+      {.name = "bfloat16 depthwise block",
+       .estimate = std::bind_front(EstimateDepthwiseBlock, DType::kBFloat16),
+       .make = std::bind_front(MakeDepthwiseBlock, DType::kBFloat16),
+       .traits = in_pairs});
   backend.Offer<ops::ConvTranspose>({.name = "transposed convolution",
                                      .estimate = EstimateTransposed,
                                      .make = MakeTransposed,

@@ -3,7 +3,7 @@
 #include "core/elementwise/copy.h"
 #include "core/tensor/storage.h"
 #include "kernels/stock/convolution/methods.h"
-#include "kernels/stock/window/depthwise_3x3.h"
+#include "kernels/stock/window/depthwise_line.h"
 #include "kernels/stock/window/window_loops.h"
 
 namespace sluice {
@@ -21,30 +21,37 @@ std::shared_ptr<const std::byte> PackByTap(Operand weights, KernelBuilder& build
   return builder.Packed(weights, {"by tap", BytesOf(by_tap), pack});
 }
 
-Cost CostOfDepthwise(const ops::Conv& conv) {
-  const double rate = IsPlain3x3(conv.window, conv.groups) ? kTapsPerCycleIn3x3 : kTapsPerCycle;
-  return {.cycles = conv.flops / 2 / rate};
+// The loop for any window loads two operands for each tap.
+Load LoadOfDepthwise(const ops::Conv& conv) {
+  const bool usual = GoesByLines(conv.window, conv.groups) && !conv.epilogue.residual;
+  return {.flops = usual ? conv.flops : 3 * conv.flops,
+          .elements = static_cast<double>(Product(conv.outputs[0].shape))};
 }
 
 Estimate EstimateDepthwise(const ops::Conv& conv) {
   if (!conv.is_depthwise()) return Decline("a filter sees several channels");
   if (Widened(conv.image.dtype()) != DType::kFloat32) return Decline("it computes in float32");
-  return {CostOfDepthwise(conv) + CostOfImages(conv)};
+  return {.load = LoadOfDepthwise(conv) + LoadOfImages(conv, DType::kFloat32)};
 }
 
 Kernel MakeDepthwise(const ops::Conv& conv, KernelBuilder& builder) {
+  if (conv.epilogue.residual) builder.Produce(Contiguous(DType::kFloat32, conv.outputs[0].shape));
+  const DepthwiseOperands finish = {.clamp = conv.epilogue.clamp,
+                                    .activation = ArrayFunction(conv.epilogue.activation),
+                                    .narrow = {DType::kFloat32, builder.output().dtype}};
   const bool packs = conv.weights.is_constant();
   return [image = builder.Read(conv.image, ChannelsLast(DType::kFloat32, conv.image.shape())),
           epilogue = ProduceImage(conv, builder),
           packed = packs ? PackByTap(conv.weights, builder) : nullptr,
           weights = packs ? Input() : builder.Read(conv.weights, ByTap(conv.weights)),
-          window = conv.window, shape = conv.image.shape(),
-          clamp = conv.epilogue.clamp](const Call& call) {
-    DepthwiseConvolve(
-        window, {shape[0], shape[1], call.input<float>(image), call.output<float>()},
-        {packed ? reinterpret_cast<const float*>(packed.get()) : call.input<float>(weights),
-         call.input<float>(epilogue.bias), call.input<float>(epilogue.residual), clamp},
-        call.team);
+          window = conv.window, shape = conv.image.shape(), finish](const Call& call) {
+    DepthwiseOperands operands = finish;
+    operands.weights =
+        packed ? reinterpret_cast<const float*>(packed.get()) : call.input<float>(weights);
+    operands.bias = call.input<float>(epilogue.bias);
+    operands.residual = call.input<float>(epilogue.residual);
+    DepthwiseConvolve(window, {shape[0], shape[1], call.input<float>(image), call.output()},
+                      operands, call.team);
   };
 }
 

@@ -1,33 +1,33 @@
-// The block of MobileNet and its kin, a line at a time. Its wide images never exist whole: three
-// lines of them stay in the cache.
+// The block of MobileNet and its kin, a line at a time. Its wide images never exist whole: the few
+// lines under the filter stay in the cache.
 
 #include <algorithm>
 #include <memory>
 
-#include "core/backend/costs.h"
 #include "core/tensor/storage.h"
 #include "kernels/stock/convolution/methods.h"
 #include "kernels/stock/gemm/gemm.h"
-#include "kernels/stock/gemm/panels.h"
-#include "kernels/stock/window/depthwise_3x3.h"
+#include "kernels/stock/gemm/right_operand.h"
+#include "kernels/stock/window/depthwise_line.h"
 
 namespace sluice {
 namespace {
 
-// Shorter lines make poor matrices.
-constexpr int64_t kLeastWidth = 24;
-
-// A pointwise convolution of one line.
+// A pointwise convolution of one line of `dtype`.
 class Pointwise {
  public:
-  Pointwise(const ops::Conv& conv, Input bias, KernelBuilder& builder)
-      : weights_(builder, conv.weights, ConvPanels(builder.layout(conv.weights), 1)),
+  Pointwise(const ops::Conv& conv, DType dtype, DType result, Input bias, KernelBuilder& builder)
+      : weights_(PackRight(conv, dtype, builder).packed),
         bias_(bias),
         pixels_(conv.window.axes[1].output),
+        pixel_bytes_(conv.weights.shape()[1] * SizeOf(dtype)),
         block_{.depth = conv.weights.shape()[1],
                .columns = conv.weights.shape()[0],
                .c_step = conv.weights.shape()[0],
-               .clamp = conv.epilogue.clamp} {}
+               .clamp = conv.epilogue.clamp,
+               .activation = ArrayFunction(conv.epilogue.activation),
+               .narrow = result == DType::kBFloat16},
+        loops_(FindGemmLoops(dtype)) {}
 
   void Run(const Call& call, const std::byte* input, std::byte* output,
            const std::byte* residual = nullptr) const {
@@ -36,38 +36,52 @@ class Pointwise {
     block.c = output;
     block.bias = call.input(bias_);
     block.residual = residual;
-    MultiplyRows(loops_, input, block.depth * 4, pixels_, block);
+    MultiplyRows(loops_, input, pixel_bytes_, pixels_, block);
   }
 
  private:
   PackedInput weights_;
   Input bias_;
   int64_t pixels_;
+  int64_t pixel_bytes_;
   GemmBlock block_;
-  GemmLoops loops_ = FindGemmLoops(DType::kFloat32);
+  GemmLoops loops_;
 };
+
+// The depthwise convolution itself reads float32.
+DType TypeOfImage(const ops::DepthwiseBlock& block, DType dtype) {
+  return block.widen ? dtype : DType::kFloat32;
+}
 
 class BlockByLines {
  public:
-  BlockByLines(const ops::DepthwiseBlock& block, KernelBuilder& builder)
-      : image_(builder.Read(block.image(), ChannelsLast(DType::kFloat32, block.image().shape()))),
-        depthwise_bias_(builder.ReadContiguous(block.depthwise.epilogue.bias)),
-        epilogue_(ProduceImage(block.narrow, builder)),
+  BlockByLines(const ops::DepthwiseBlock& block, DType dtype, KernelBuilder& builder)
+      : image_(builder.Read(block.image(),
+                            ChannelsLast(TypeOfImage(block, dtype), block.image().shape()))),
+        epilogue_(ProduceImage(block.last(), builder)),
+        depthwise_bias_(block.narrow ? builder.ReadContiguous(block.depthwise.epilogue.bias)
+                                     : epilogue_.bias),
         down_(block.depthwise.window.axes[0]),
         across_(block.depthwise.window.axes[1]),
         channels_(block.depthwise.groups),
         lines_(block.image().shape()[0] * down_.output),
-        input_line_(across_.input * block.image().shape()[1] * 4),
+        input_line_(across_.input * block.image().shape()[1] * SizeOf(TypeOfImage(block, dtype))),
         wide_line_(RoundUp(std::max(across_.input, across_.output) * channels_ * 4, kAlignment)),
-        output_line_(across_.output * builder.output().shape[1] * 4),
+        output_line_(across_.output * builder.output().shape[1] * SizeOf(builder.output().dtype)),
+        thread_bytes_((down_.kernel + 2) * wide_line_),
         threads_(builder.team().WidthFor(builder.work())),
-        scratch_(builder.ReserveScratch(kBuffers * wide_line_ * threads_)),
+        scratch_(builder.ReserveScratch(thread_bytes_ * threads_)),
         held_(builder.ReserveScratch(int64_t{sizeof(Held)} * threads_)),
         depthwise_clamp_(block.depthwise.epilogue.clamp.value_or(Clamp())),
-        depthwise_weights_(PackByTap(block.depthwise.weights, builder)),
-        narrow_(block.narrow, epilogue_.bias, builder) {
-    if (const std::optional<ops::Conv>& widen = block.widen)
-      widen_.emplace(*widen, builder.ReadContiguous(widen->epilogue.bias), builder);
+        depthwise_activation_(block.depthwise.epilogue.activation),
+        round_(DType::kFloat32, block.narrow ? dtype : builder.output().dtype),
+        depthwise_weights_(PackByTap(block.depthwise.weights, builder)) {
+    if (const std::optional<ops::Conv>& widen = block.widen) {
+      widen_.emplace(*widen, dtype, DType::kFloat32, builder.ReadContiguous(widen->epilogue.bias),
+                     builder);
+    }
+    if (block.narrow)
+      narrow_.emplace(*block.narrow, dtype, builder.output().dtype, epilogue_.bias, builder);
   }
 
   // Each thread mostly takes its lines in order, and then finds those above already widened.
@@ -75,42 +89,50 @@ class BlockByLines {
     auto* held = reinterpret_cast<Held*>(call.scratch + held_);
     std::uninitialized_default_construct_n(held, threads_);
     call.team.ForEach(lines_, threads_, [&](int64_t line, int thread) {
-      RunLine(call, line, call.scratch + scratch_ + thread * kBuffers * wide_line_, held[thread]);
+      RunLine(call, line, call.scratch + scratch_ + thread * thread_bytes_, held[thread]);
     });
   }
 
  private:
-  static constexpr int64_t kBuffers = 4;  // Three widened lines, and the depthwise result.
-
-  // Which line each of the three buffers has.
+  // A thread has a buffer for each row of the filter, and two for the depthwise result. This says
+  // which line each of the former has.
   struct alignas(kAlignment) Held {
-    std::array<int64_t, 3> lines = {-1, -1, -1};
+    Held() { lines.fill(-1); }
+
+    std::array<int64_t, kMostDepthwiseTaps> lines;
   };
 
   const std::byte* WideLine(const Call& call, int64_t line, std::byte* buffers, Held& held) const {
     const std::byte* input = call.input(image_) + line * input_line_;
     if (!widen_) return input;
-    std::byte* buffer = buffers + line % 3 * wide_line_;
-    if (std::exchange(held.lines[line % 3], line) != line) widen_->Run(call, input, buffer);
+    const int64_t slot = line % down_.kernel;
+    std::byte* buffer = buffers + slot * wide_line_;
+    if (std::exchange(held.lines[slot], line) != line) widen_->Run(call, input, buffer);
     return buffer;
   }
 
   void RunLine(const Call& call, int64_t line, std::byte* buffers, Held& held) const {
-    const auto wide = LinesUnder(down_, line, [&](int64_t source) {
+    const InputLines wide = LinesUnder(down_, line, [&](int64_t source) {
       return reinterpret_cast<const float*>(WideLine(call, source, buffers, held));
     });
-    std::byte* filtered = buffers + 3 * wide_line_;
-    Depthwise3x3(
-        {wide, across_, channels_, reinterpret_cast<const float*>(depthwise_weights_.get()),
-         call.input<float>(depthwise_bias_), depthwise_clamp_, reinterpret_cast<float*>(filtered)});
+    std::byte* const output = call.output() + line * output_line_;
+    std::byte* const spare = buffers + down_.kernel * wide_line_;
+    std::byte* const filtered = narrow_ ? spare : output;
+    auto* const sums = reinterpret_cast<float*>(round_ ? spare + wide_line_ : filtered);
+    ConvolveLine({wide, across_, channels_,
+                  reinterpret_cast<const float*>(depthwise_weights_.get()),
+                  call.input<float>(depthwise_bias_), depthwise_clamp_, sums});
+    if (depthwise_activation_) depthwise_activation_(sums, sums, across_.output * channels_);
+    if (round_) round_(sums, filtered, across_.output * channels_);
+    if (!narrow_) return;
     const std::byte* residual = call.input(epilogue_.residual);
-    narrow_.Run(call, filtered, call.output() + line * output_line_,
-                residual != nullptr ? residual + line * output_line_ : nullptr);
+    narrow_->Run(call, filtered, output,
+                 residual != nullptr ? residual + line * output_line_ : nullptr);
   }
 
   Input image_;
-  Input depthwise_bias_;
   EpilogueInputs epilogue_;
+  Input depthwise_bias_;
   WindowAxis down_;
   WindowAxis across_;
   int64_t channels_;
@@ -118,31 +140,53 @@ class BlockByLines {
   int64_t input_line_;  // In bytes, as are the next two.
   int64_t wide_line_;
   int64_t output_line_;
+  int64_t thread_bytes_;
   int threads_;
   int64_t scratch_;
   int64_t held_;
   Clamp depthwise_clamp_;
+  ArrayFunction depthwise_activation_;
+  ArrayFunction round_;
   std::shared_ptr<const std::byte> depthwise_weights_;
-  Pointwise narrow_;
   std::optional<Pointwise> widen_;
+  std::optional<Pointwise> narrow_;
 };
 
 }  // namespace
 
-Estimate EstimateDepthwiseBlock(const ops::DepthwiseBlock& block) {
-  const Operand wide = block.depthwise.image;
-  if (Widened(wide.dtype()) != DType::kFloat32) return Decline("it computes in float32");
-  if (!IsPlain3x3(block.depthwise.window, block.depthwise.groups))
-    return Decline("it takes a plain 3x3 window, and channels that fill whole vectors");
-  if (wide.size() * 4 < kCachedBytes) return Decline("the image stays in the cache as it is");
-  if (wide.shape()[3] < kLeastWidth) return Decline("the lines are too short");
-  return {(block.widen ? CostOfDirect(*block.widen) : Cost()) + CostOfDepthwise(block.depthwise) +
-          CostOfDirect(block.narrow) + CostOfStreaming(block.image().type()) +
-          CostOfStreaming(block.outputs[0])};
+// Each line reads the weights anew, which is why short lines lose to separate steps.
+Estimate EstimateDepthwiseBlock(DType dtype, const ops::DepthwiseBlock& block) {
+  const ops::Conv& depthwise = block.depthwise;
+  if (Widened(depthwise.image.dtype()) != DType::kFloat32) return Decline("it computes in float32");
+  if (!GoesByLines(depthwise.window, depthwise.groups) || depthwise.image.size() == 0)
+    return Decline("it takes a plain window 3, 5 or 7 wide, and 16 channels or more");
+
+  Load load = {.elements = depthwise.flops / 2,
+               .data_bytes = StreamedBytes(block.image().shape(), TypeOfImage(block, dtype)) +
+                             StreamedBytes(block.outputs[0].shape, dtype)};
+  for (const std::optional<ops::Conv>* part : {&block.widen, &block.narrow}) {
+    if (!part->has_value()) continue;
+    const ops::Conv& conv = **part;
+    const std::string_view why =
+        dtype == DType::kBFloat16  ? WhyNotInPairs(conv.weights, conv.weights.shape()[1])
+        : AreCompact(conv.weights) ? "it would widen the weights for each line"
+                                   : "";
+    if (!why.empty()) return Decline(why);
+    const Load product = LoadOfDirect(conv, dtype);
+    load.flops += product.flops;
+    load.weight_bytes +=
+        product.weight_bytes *
+        static_cast<double>(Product(conv.image.shape(), 2, 3) * conv.image.shape()[0]);
+  }
+  if (dtype == DType::kFloat32) return {.load = load};
+  Estimate estimate = InBFloat16({.load = load}, block.image());
+  estimate.reads_narrow = block.widen.has_value();
+  return estimate;
 }
 
-Kernel MakeDepthwiseBlock(const ops::DepthwiseBlock& block, KernelBuilder& builder) {
-  return [kernel = BlockByLines(block, builder)](const Call& call) { kernel.Run(call); };
+Kernel MakeDepthwiseBlock(DType dtype, const ops::DepthwiseBlock& block, KernelBuilder& builder) {
+  if (dtype == DType::kBFloat16) RequirePairs();
+  return [kernel = BlockByLines(block, dtype, builder)](const Call& call) { kernel.Run(call); };
 }
 
 }  // namespace sluice

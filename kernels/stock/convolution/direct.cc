@@ -3,34 +3,51 @@
 #include "kernels/stock/convolution/methods.h"
 #include "kernels/stock/gemm/as_gemm.h"
 #include "kernels/stock/gemm/padder.h"
-#include "kernels/stock/gemm/panels.h"
+#include "kernels/stock/gemm/right_operand.h"
 
 namespace sluice {
 
-// A group's outputs are computed in whole panels.
-Cost CostOfDirect(const ops::Conv& conv) {
-  const DType dtype = Widened(conv.image.dtype());
-  const int64_t outputs = conv.weights.shape()[0] / conv.groups;
-  const int64_t computed = RoundUp(outputs, conv.groups > 1 ? FindGemmLoops(dtype).panel_width : 1);
-  return GemmCost(dtype, conv.flops * static_cast<double>(computed) / static_cast<double>(outputs),
-                  static_cast<double>(conv.weights.size() * SizeOf(dtype)));
+Load LoadOfDirect(const ops::Conv& conv, DType dtype) {
+  return LoadOfProduct(conv.flops, conv.weights, conv.weights.shape()[0] / conv.groups, dtype);
 }
 
 Kernel DirectKernel(const ops::Conv& conv, Input image, const EpilogueInputs& epilogue,
                     KernelBuilder& builder) {
   Padder padder(builder.layout(image), conv.window, builder);
-  const Panels panels = ConvPanels(builder.layout(conv.weights), conv.groups);
-  Gemm gemm(AsGemm(conv, padder.padded(), panels.matrix_bytes()), builder.threads());
-  return [image, epilogue, padder = std::move(padder), gemm = std::move(gemm),
-          weights = PackedInput(builder, conv.weights, panels)](const Call& call) {
+  RightOperand weights = PackRight(conv, padder.padded().dtype, builder);
+  GemmShape shape = AsGemm(conv, padder.padded(), weights.matrix_bytes);
+  shape.narrow = builder.output().dtype == DType::kBFloat16;
+  shape.widener = std::move(weights.widener);
+  return [image, epilogue, padder = std::move(padder),
+          gemm = Gemm(std::move(shape), builder.threads()),
+          weights = std::move(weights.packed)](const Call& call) {
     gemm.Run({padder.Run(call.input(image), call), weights.Get(call), call.output(),
               call.input(epilogue.bias), call.input(epilogue.residual)},
              call.team);
   };
 }
 
+Estimate EstimateDirect(const ops::Conv& conv) {
+  const DType dtype = Widened(conv.image.dtype());
+  return {.load = LoadOfDirect(conv, dtype) + LoadOfImages(conv, dtype)};
+}
+
 Kernel MakeDirect(const ops::Conv& conv, KernelBuilder& builder) {
   const Input image = builder.Read(conv.image);
+  return DirectKernel(conv, image, ProduceImage(conv, builder), builder);
+}
+
+Estimate EstimateDirectInBFloat16(const ops::Conv& conv) {
+  const std::string_view why = WhyNotInPairs(conv.weights, conv.weights.shape()[1]);
+  if (!why.empty()) return Decline(why);
+  return InBFloat16(
+      {.load = LoadOfDirect(conv, DType::kBFloat16) + LoadOfImages(conv, DType::kBFloat16)},
+      conv.image);
+}
+
+Kernel MakeDirectInBFloat16(const ops::Conv& conv, KernelBuilder& builder) {
+  RequirePairs();
+  const Input image = builder.Read(conv.image, ChannelsLast(DType::kBFloat16, conv.image.shape()));
   return DirectKernel(conv, image, ProduceImage(conv, builder), builder);
 }
 

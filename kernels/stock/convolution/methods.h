@@ -11,15 +11,18 @@ namespace sluice {
 // Sets the output's layout, and reads the epilogue's operands to match.
 EpilogueInputs ProduceImage(const ops::Conv& conv, KernelBuilder& builder);
 
-// What moving a convolution's images costs. The two below are of its arithmetic and weights alone.
-Cost CostOfImages(const ops::Conv& conv);
-Cost CostOfDirect(const ops::Conv& conv);
-Cost CostOfDepthwise(const ops::Conv& conv);
+// Moving a convolution's images. The two below are of its arithmetic and weights alone.
+Load LoadOfImages(const ops::Conv& conv, DType dtype);
+Load LoadOfDirect(const ops::Conv& conv, DType dtype);
+Load LoadOfDepthwise(const ops::Conv& conv);
 
 // The first is for operands that are read already.
 Kernel DirectKernel(const ops::Conv& conv, Input image, const EpilogueInputs& epilogue,
                     KernelBuilder& builder);
+Estimate EstimateDirect(const ops::Conv& conv);
 Kernel MakeDirect(const ops::Conv& conv, KernelBuilder& builder);
+Estimate EstimateDirectInBFloat16(const ops::Conv& conv);
+Kernel MakeDirectInBFloat16(const ops::Conv& conv, KernelBuilder& builder);
 
 Estimate EstimateWinograd(const ops::Conv& conv);
 Kernel MakeWinograd(const ops::Conv& conv, KernelBuilder& builder);
@@ -29,8 +32,9 @@ std::shared_ptr<const std::byte> PackByTap(Operand weights, KernelBuilder& build
 Estimate EstimateDepthwise(const ops::Conv& conv);
 Kernel MakeDepthwise(const ops::Conv& conv, KernelBuilder& builder);
 
-Estimate EstimateDepthwiseBlock(const ops::DepthwiseBlock& block);
-Kernel MakeDepthwiseBlock(const ops::DepthwiseBlock& block, KernelBuilder& builder);
+// `dtype` is that of the operands of the pointwise convolutions: float32 or bfloat16.
+Estimate EstimateDepthwiseBlock(DType dtype, const ops::DepthwiseBlock& block);
+Kernel MakeDepthwiseBlock(DType dtype, const ops::DepthwiseBlock& block, KernelBuilder& builder);
 
 Estimate EstimateTransposed(const ops::ConvTranspose& conv);
 Kernel MakeTransposed(const ops::ConvTranspose& conv, KernelBuilder& builder);

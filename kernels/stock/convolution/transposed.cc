@@ -79,9 +79,9 @@ Panels PanelsByTap(const Layout& weights, int64_t groups) {
 Estimate EstimateTransposed(const ops::ConvTranspose& conv) {
   const DType dtype = Widened(conv.image.dtype());
   const auto channels = static_cast<double>(std::max<int64_t>(conv.image.shape()[1], 1));
-  const double patch_bytes = 8 * conv.flops / channels;
-  return {GemmCost(dtype, conv.flops,
-                   static_cast<double>(conv.weights.size() * SizeOf(dtype)) + patch_bytes)};
+  return {.load = Load{.flops = conv.flops * static_cast<double>(SizeOf(dtype)) / 4,
+                       .elements = conv.flops / channels,  // Each product is added to the image.
+                       .weight_bytes = static_cast<double>(conv.weights.size() * SizeOf(dtype))}};
 }
 
 // For each tap, a matrix product gives every pixel's contribution to all the channels.
@@ -118,8 +118,8 @@ Kernel MakeTransposed(const ops::ConvTranspose& conv, KernelBuilder& builder) {
                      .columns = outputs / groups,
                      .c_step = outputs};
   shape.batches = {
-      {taps, {0, panels.matrix_bytes(), patches.strides[2] * element, 0}},
-      {groups, {shape.depth * element, taps * panels.matrix_bytes(), shape.columns * element, 0}}};
+      {taps, {0, panels.matrix_bytes(), patches.strides[2], 0}},
+      {groups, {shape.depth * element, taps * panels.matrix_bytes(), shape.columns, 0}}};
 
   return [image, scratch, fill, gemm = Gemm(std::move(shape), builder.threads()),
           weights = PackedInput(builder, conv.weights, panels),

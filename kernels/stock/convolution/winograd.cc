@@ -38,20 +38,28 @@ Cost ProductCost(int64_t tiles, int64_t inputs, int64_t outputs) {
 }
 
 // Each plane is a matrix [inputs, outputs] in panels.
-std::shared_ptr<const std::byte> PackPlanes(KernelBuilder& builder, Operand weights,
+std::shared_ptr<const std::byte> PackPlanes(KernelBuilder& builder, const ops::Conv& conv,
                                             const Panels& panels) {
-  const int64_t plane = panels.bytes() / 9 / 4;
-  const int64_t panel = panels.panel_bytes() / 9 / 4;
+  const int64_t plane = panels.bytes() / 9 / SizeOf(panels.dtype());
+  const int64_t panel = panels.panel_bytes() / 9 / SizeOf(panels.dtype());
+  const int64_t depth = 9 * conv.weights.shape()[1];
+  const PanelWidener widener(panels.dtype(), conv.steps, conv.weights.shape()[0]);
   const auto pack = [&](const Tensor& plain, std::byte* packed, Team& team) {
-    const Tensor taps = NewTensor(DType::kFloat32, {9 * plane});
-    Packer(panels).Pack(plain.data<std::byte>(), taps.data<std::byte>(), team);
+    const Tensor stored = NewTensor(panels.dtype(), {9 * plane});
+    const Tensor wide = NewTensor(DType::kFloat32, {9 * panel});
+    Packer(panels).Pack(plain.data<std::byte>(), stored.data<std::byte>(), team);
     for (int64_t at = 0; at < plane; at += panel) {
-      TransformWeights(taps.data<float>() + 9 * at, panel,
-                       {reinterpret_cast<float*>(packed) + at, plane});
+      const std::byte* taps = stored.data<std::byte>() + at / panel * panels.panel_bytes();
+      if (conv.steps.scale) widener.Widen(taps, depth, 9 * at / depth, wide.data<float>());
+      TransformWeights(conv.steps.scale ? wide.data<float>() : reinterpret_cast<const float*>(taps),
+                       panel, {reinterpret_cast<float*>(packed) + at, plane});
     }
   };
-  return builder.Packed(
-      weights, {absl::StrCat(panels.format(), " for Winograd"), kWinogradPlanes * plane * 4, pack});
+  // Nodes may read the same bytes with different scales.
+  std::string format = absl::StrCat(panels.format(), " for Winograd");
+  for (const Operand steps : {conv.steps.scale, conv.steps.zero_point})
+    absl::StrAppend(&format, " ", steps ? reinterpret_cast<uintptr_t>(steps.values().data()) : 0);
+  return builder.Packed(conv.weights, {format, kWinogradPlanes * plane * 4, pack});
 }
 
 class Winograd {
@@ -76,6 +84,7 @@ class Winograd {
   int64_t inputs_;
   int64_t outputs_;
   Clamp clamp_;
+  ArrayFunction activation_;
   GemmLoops loops_;
   int64_t tiles_;
   int64_t batch_tiles_;  // How many go through the three steps together.
@@ -94,6 +103,7 @@ Winograd::Winograd(const ops::Conv& conv, Input image, const EpilogueInputs& epi
       inputs_(conv.weights.shape()[1]),
       outputs_(conv.weights.shape()[0]),
       clamp_(conv.epilogue.clamp.value_or(Clamp())),
+      activation_(conv.epilogue.activation),
       loops_(FindGemmLoops(DType::kFloat32)),
       tiles_(CountTiles(conv)) {
   const int threads = builder.team().WidthFor(builder.work());
@@ -102,9 +112,9 @@ Winograd::Winograd(const ops::Conv& conv, Input image, const EpilogueInputs& epi
   scratch_ = builder.ReserveScratch(threads_ * kWinogradPlanes *
                                     (PlaneStep(inputs_) + PlaneStep(outputs_)) * 4);
 
-  const Panels panels = ConvPanels(builder.layout(conv.weights), 1);
-  plane_bytes_ = panels.bytes() / 9;
-  weights_ = PackPlanes(builder, conv.weights, panels);
+  const Panels panels(ConvMatrices(builder.layout(conv.weights), 1), 1);
+  plane_bytes_ = panels.bytes() / 9 / SizeOf(panels.dtype()) * 4;
+  weights_ = PackPlanes(builder, conv, panels);
 }
 
 // An odd number of cache lines, which spreads the planes over the cache's sets.
@@ -167,6 +177,11 @@ void Winograd::RunBatch(const Call& call, int64_t first, int64_t count, float* s
                          call.output<float>() + start)) {
       throw NeedsExactRun();
     }
+    const int64_t width = std::min(kWinogradOutputs, across_.output - left);
+    for (int64_t y = top; activation_ && y < std::min(top + kWinogradOutputs, down_.output); ++y) {
+      float* line = call.output<float>() + start + (y * across_.output + left) * outputs_;
+      activation_(line, line, width * outputs_);
+    }
   });
 }
 
@@ -187,11 +202,12 @@ Estimate EstimateWinograd(const ops::Conv& conv) {
   if (inputs == 0 || inputs % kChannelUnit != 0 || outputs % kChannelUnit != 0)
     return Decline("the channels do not fill whole vectors");
 
-  const int64_t tiles = CountTiles(conv);
-  const Cost transforms =
-      kTransformChannel * static_cast<double>(tiles) * static_cast<double>(inputs + outputs);
-  return {(ProductCost(tiles, inputs, outputs) * kWinogradPlanes + transforms) * kMemoryPenalty +
-          CostOfImages(conv)};
+  const auto tiles = static_cast<double>(CountTiles(conv));
+  const auto weights = static_cast<double>(kWinogradPlanes * inputs * outputs);
+  const Load own = {.flops = 2 * weights * tiles,
+                    .elements = tiles * static_cast<double>(inputs + outputs),
+                    .weight_bytes = 4 * weights};
+  return {.load = own + LoadOfImages(conv, DType::kFloat32), .reluctance = kMemoryPenalty};
 }
 
 // The transforms would smear a NaN or an infinity over a whole tile, so an exact run is direct.

@@ -24,12 +24,15 @@ Kernel MakeFormula(const Elementwise& op, KernelBuilder& builder) {
     inputs.push_back(builder.Read(operand));
     layouts.push_back(Broadcast(builder.layout(inputs.back()), result.shape));
   }
-  builder.Produce(LayoutLike(result.dtype, layouts));
+  Formula formula = op.formula;
+  if (std::ssize(formula.terms()) < FormulaLoop::kMaxTerms)
+    formula.Cast(static_cast<int>(formula.terms().size()) - 1, builder.output().dtype);
+  builder.Produce(LayoutLike(formula.result_type(), layouts));
   layouts.insert(layouts.begin(), builder.output());
   for (const Input input : inputs) {
     if (builder.Overwrite(input)) break;
   }
-  return [loop = FormulaLoop(op.formula, layouts)](const Call& call) {
+  return [loop = FormulaLoop(formula, layouts)](const Call& call) {
     loop.Run(call.inputs, call.output(), call.team);
   };
 }
@@ -43,8 +46,10 @@ Kernel MakeBitCast(const ops::BitCast& op, KernelBuilder& builder) {
 }  // namespace
 
 void OfferElementwise(Backend& backend) {
-  backend.Offer<Elementwise>(
-      {.name = "elementwise", .estimate = EstimateFormula, .make = MakeFormula});
+  backend.Offer<Elementwise>({.name = "elementwise",
+                              .estimate = EstimateFormula,
+                              .make = MakeFormula,
+                              .traits = {.writes_narrow = true}});
   backend.Offer("copy", MakeBitCast);
 }
 

@@ -8,14 +8,18 @@ cc_library(
         "gemm.cc",
         "gemm_block.cc",
         "padder.cc",
+        "panel_widener.cc",
         "panels.cc",
+        "right_operand.cc",
     ],
     hdrs = [
         "as_gemm.h",
         "gemm.h",
         "gemm_block.h",
         "padder.h",
+        "panel_widener.h",
         "panels.h",
+        "right_operand.h",
     ],
     implementation_deps = [
         "//core/simd",

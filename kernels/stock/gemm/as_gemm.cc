@@ -24,10 +24,9 @@ GemmShape AsGemm(const ops::Conv& conv, const Layout& image, int64_t matrix_byte
                     .depth = conv.weights.shape()[1],
                     .columns = outputs / groups,
                     .c_step = outputs,
-                    .clamp = conv.epilogue.clamp};
-  gemm.batches = {
-      {groups,
-       {gemm.depth * element, matrix_bytes, gemm.columns * element, gemm.columns * element}}};
+                    .clamp = conv.epilogue.clamp,
+                    .activation = conv.epilogue.activation};
+  gemm.batches = {{groups, {gemm.depth * element, matrix_bytes, gemm.columns, gemm.columns}}};
 
   Layout pixels = {image.dtype, {image.shape[0]}, {image.strides[0]}};
   Layout taps = {image.dtype};
@@ -68,7 +67,8 @@ GemmShape AsGemm(const ops::MatMul& product, const Layout& left, int64_t matrix_
                     .depth = sizes.k,
                     .columns = sizes.n,
                     .c_step = sizes.n,
-                    .clamp = product.epilogue.clamp};
+                    .clamp = product.epilogue.clamp,
+                    .activation = product.epilogue.activation};
   if (Product(matrices) == 1) {  // One B for all: the batch is just more rows.
     const Layout rows = Leading(a, 1);
     gemm.rows = MakeLoopNest({&rows, 1}, Iota(std::ssize(rows.shape)));
@@ -76,9 +76,10 @@ GemmShape AsGemm(const ops::MatMul& product, const Layout& left, int64_t matrix_
   }
   Layout packed = Contiguous(DType::kUint8, matrices);
   for (int64_t& stride : packed.strides) stride *= matrix_bytes;
-  const std::array operands = {Leading(a, 2), Broadcast(packed, sizes.batch),
-                               Leading(Contiguous(dtype, sizes.WithBatch(sizes.m, sizes.n)), 2),
-                               Broadcast({dtype}, sizes.batch)};
+  const std::array operands = {
+      Leading(a, 2), Broadcast(packed, sizes.batch),
+      Leading(Contiguous(DType::kUint8, sizes.WithBatch(sizes.m, sizes.n)), 2),
+      Broadcast({dtype}, sizes.batch)};
   gemm.batches = MakeLoopNest(operands, Iota(std::ssize(sizes.batch)));
   gemm.rows = {{sizes.m, {a.strides[sizes.batch.size()] * SizeOf(dtype)}}};
   return gemm;

@@ -2,13 +2,14 @@
 
 #include <algorithm>
 
-#include "core/backend/costs.h"
+#include "core/iterator/tile.h"
+#include "core/simd/isa.h"
 #include "core/tensor/storage.h"
 
 namespace sluice {
 namespace {
 
-constexpr int64_t kMaxBlockRows = 32 * GemmLoops::kTileRows;
+constexpr int64_t kMaxBlockRows = GemmLoops::kMostRows;
 constexpr int64_t kCacheShare = 256 << 10;  // Half of a small second-level cache.
 constexpr int64_t kBlocksPerThread = 4;
 
@@ -28,9 +29,9 @@ GemmBlocks::GemmBlocks(GemmShape shape, int64_t panel_width, int threads)
 
   // If B stays in cache, short blocks walk A and C in order. If not, each block reads B anew, so
   // blocks are as tall as A's share of the cache allows. Rows of bytes are soon done, so a short
-  // block has more of them.
+  // block has more of them. Each block widens a compact B anew.
   const int64_t tallest =
-      b_bytes <= kCacheShare
+      b_bytes <= kCacheShare && !shape_.widener
           ? (SizeOf(shape_.dtype) == 1 ? 16 : 4) * GemmLoops::kTileRows
           : std::clamp(kCacheShare / row_bytes, 8 * GemmLoops::kTileRows, kMaxBlockRows);
   block_rows_ = EvenPart(rows_, tallest, GemmLoops::kTileRows);
@@ -66,7 +67,9 @@ void GemmBlocks::ForEach(const std::byte* a, const Cost& total, Team& team,
 }
 
 Gemm::Gemm(GemmShape given, int threads)
-    : loops_(FindGemmLoops(given.dtype)), blocks_(std::move(given), loops_.panel_width, threads) {
+    : loops_(FindGemmLoops(given.dtype)),
+      activation_(given.activation),
+      blocks_(std::move(given), loops_.panel_width, threads) {
   const GemmShape& shape = blocks_.shape();
   const auto weights = static_cast<double>(std::ssize(shape.taps) * shape.depth) *
                        static_cast<double>(shape.columns);
@@ -77,25 +80,46 @@ Gemm::Gemm(GemmShape given, int threads)
 
 void Gemm::Run(const Operands& operands, Team& team) const {
   const GemmShape& shape = blocks_.shape();
-  const int64_t element = SizeOf(shape.dtype);
+  const int64_t sum_size = SizeOf(Widened(shape.dtype));
+  const int64_t column_bytes = std::ssize(shape.taps) * shape.depth *
+                               SizeOf(shape.widener ? shape.widener->stored() : shape.dtype);
   blocks_.ForEach(operands.a, cost_, team, [&](const GemmBlocks::Block& block) {
-    const int64_t c_offset =
-        block.batch[2] + (block.first_row * shape.c_step + block.column) * element;
-    loops_.multiply({
+    const int64_t c_offset = (block.batch[2] + block.first_row * shape.c_step + block.column) *
+                             (shape.narrow ? 2 : sum_size);
+    const int64_t bias_offset = (block.batch[3] + block.column) * sum_size;
+    const GemmBlock product = {
         .rows = block.rows,
         .taps = shape.taps,
         .depth = shape.depth,
-        .panels = operands.packed_b + block.batch[1] +
-                  block.column * std::ssize(shape.taps) * shape.depth * element,
+        .panels = operands.packed_b + block.batch[1] + block.column * column_bytes,
         .columns = block.columns,
         .c = operands.c + c_offset,
         .c_step = shape.c_step,
-        .bias = operands.bias == nullptr ? nullptr
-                                         : operands.bias + block.batch[3] + block.column * element,
+        .bias = operands.bias == nullptr ? nullptr : operands.bias + bias_offset,
         .residual = operands.residual == nullptr ? nullptr : operands.residual + c_offset,
         .clamp = shape.clamp,
-    });
+        .activation = activation_,
+        .narrow = shape.narrow,
+    };
+    shape.widener ? MultiplyCompact(product, block.column, *shape.widener)
+                  : loops_.multiply(product);
   });
+}
+
+void Gemm::MultiplyCompact(GemmBlock block, int64_t column, const PanelWidener& widener) const {
+  const int64_t depth = std::ssize(block.taps) * block.depth;
+  const int64_t width = loops_.panel_width;
+  std::byte* const wide = TileBuffer(depth * width * 4);
+  block.upcoming = std::exchange(block.panels, wide);
+  for (const int64_t end = column + block.columns; column < end; column += width) {
+    widener.Widen(block.upcoming, depth, column, reinterpret_cast<float*>(wide));
+    block.upcoming += depth * width * SizeOf(widener.stored());
+    block.columns = std::min(width, end - column);
+    loops_.multiply(block);
+    block.c += width * 4;
+    if (block.bias != nullptr) block.bias += width * 4;
+    if (block.residual != nullptr) block.residual += width * 4;
+  }
 }
 
 void MultiplyRows(const GemmLoops& loops, const std::byte* a, int64_t row_step, int64_t count,
@@ -104,7 +128,7 @@ void MultiplyRows(const GemmLoops& loops, const std::byte* a, int64_t row_step, 
   constexpr int64_t kOnlyTap = 0;
   const int64_t height =
       count <= kTallest ? count : EvenPart(count, kTallest, GemmLoops::kTileRows);
-  const int64_t c_bytes = height * block.c_step * 4;
+  const int64_t c_bytes = height * block.c_step * (block.narrow ? 2 : 4);
   std::array<const std::byte*, kTallest> rows;
   block.taps = {&kOnlyTap, 1};
   for (int64_t first = 0;; block.c += c_bytes) {
@@ -117,7 +141,9 @@ void MultiplyRows(const GemmLoops& loops, const std::byte* a, int64_t row_step, 
 }
 
 Cost GemmCost(DType dtype, double flops, double weight_bytes) {
-  return CostOfFlops(dtype, flops) + Cost{.bytes = weight_bytes};
+  // Two multiply-adds of 32 bytes in each cycle, which is what many CPUs with AVX-512 do too.
+  const double per_cycle = 4.0 * std::min(VectorBytes(), 32) / static_cast<double>(SizeOf(dtype));
+  return {flops / per_cycle, weight_bytes};
 }
 
 }  // namespace sluice

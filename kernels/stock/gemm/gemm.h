@@ -8,18 +8,22 @@
 #include "core/iterator/loop_nest.h"
 #include "core/threading/team.h"
 #include "kernels/stock/gemm/gemm_block.h"
+#include "kernels/stock/gemm/panel_widener.h"
 
 namespace sluice {
 
 struct GemmShape {
-  DType dtype = DType::kFloat32;
-  LoopNest rows;  // From each row of A to the next.
+  DType dtype = DType::kFloat32;  // Of A.
+  LoopNest rows;                  // From each row of A to the next.
   std::vector<int64_t> taps = {0};
   int64_t depth = 0;
   int64_t columns = 0;
   int64_t c_step = 0;  // In elements.
-  LoopNest batches;    // Steps through A, packed B, C and the bias.
+  LoopNest batches;    // Steps through A and packed B in bytes, and C and the bias in elements.
   std::optional<Clamp> clamp;
+  const Function* activation = nullptr;
+  bool narrow = false;                  // As in GemmBlock.
+  std::optional<PanelWidener> widener;  // If B is compact.
 };
 
 class GemmBlocks {
@@ -63,17 +67,20 @@ class Gemm {
   void Run(const Operands& operands, Team& team) const;
 
  private:
+  void MultiplyCompact(GemmBlock block, int64_t column, const PanelWidener& widener) const;
+
   GemmLoops loops_;
+  ArrayFunction activation_;
   GemmBlocks blocks_;
   Cost cost_;
 };
 
-// One float32 product on the calling thread. A has `count` rows, `row_step` bytes apart; they and
-// the taps are left out of `block`.
+// One product of float32 or bfloat16 on the calling thread. A has `count` rows, `row_step` bytes
+// apart; they and the taps are left out of `block`.
 void MultiplyRows(const GemmLoops& loops, const std::byte* a, int64_t row_step, int64_t count,
                   GemmBlock block);
 
-// Of `flops` operations on weights that take `weight_bytes`.
+// Of `flops` operations on weights that take `weight_bytes`. Rough, for sharing them among threads.
 Cost GemmCost(DType dtype, double flops, double weight_bytes);
 
 }  // namespace sluice

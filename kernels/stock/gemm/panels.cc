@@ -11,13 +11,14 @@ namespace sluice {
 
 void Unpack(const Panels& panels, const std::byte* packed, const Tensor& b, Team& team) {
   for (const Panels::Part& part : panels.Parts()) {
-    CopyInto(ViewOf(Borrow({b.dtype()}, packed), part.packed), ViewOf(b, part.plain), team);
+    CopyInto(ViewOf(Borrow({panels.dtype()}, packed), part.packed),
+             ViewOf(Borrow({panels.dtype()}, b.data()), part.plain), team);
   }
 }
 
 Panels::Panels(const Layout& b, size_t matrix_axes)
     : panel_axis_(matrix_axes), columns_(b.shape.back()), source_(b) {
-  const int64_t width = FindGemmLoops(b.dtype).panel_width;
+  const int64_t width = FindGemmLoops(SizeOf(b.dtype) < 4 ? DType::kFloat32 : b.dtype).panel_width;
   const auto at = static_cast<ptrdiff_t>(matrix_axes);
   source_.shape.back() = width;
   source_.shape.insert(source_.shape.begin() + at, CeilDiv(columns_, width));
@@ -25,8 +26,17 @@ Panels::Panels(const Layout& b, size_t matrix_axes)
   target_ = Contiguous(b.dtype, source_.shape);
 }
 
+Panels Panels::InPairs(Layout b, size_t matrix_axes) {
+  b.dtype = DType::kUint32;
+  for (int64_t& stride : b.strides) stride /= 2;
+  b.shape.end()[-2] /= 2;
+  b.strides.end()[-2] = 1;
+  return {b, matrix_axes};
+}
+
 std::string Panels::format() const {
-  return absl::StrCat(Dims{source_.shape}, Dims{source_.strides}, " in panels along ", panel_axis_);
+  return absl::StrCat(dtype(), Dims{source_.shape}, Dims{source_.strides}, " in panels along ",
+                      panel_axis_);
 }
 
 std::vector<Panels::Part> Panels::Parts() const {
@@ -46,11 +56,11 @@ std::vector<Panels::Part> Panels::Parts() const {
   return parts;
 }
 
-Panels ConvPanels(const Layout& weights, int64_t groups) {
+Layout ConvMatrices(const Layout& weights, int64_t groups) {
   Ints order = Iota(std::ssize(weights.shape) + 1);
   order.erase(order.begin() + 1, order.begin() + 3);
   order.insert(order.end(), {2, 1});
-  return {Permuted(InGroups(weights, groups), order), 1};
+  return Permuted(InGroups(weights, groups), order);
 }
 
 Packer::Packer(const Panels& panels) : panels_(panels) {
@@ -73,18 +83,22 @@ void Packer::Pack(const std::byte* b, std::byte* packed, Team& team) const {
 }
 
 PackedInput::PackedInput(KernelBuilder& builder, Operand operand, const Panels& panels) {
-  if (!operand.is_constant()) {
-    input_ = builder.Read(operand);
-    packer_.emplace(panels);
-    scratch_ = builder.ReserveScratch(panels.bytes());
+  if (operand.is_constant()) {
+    *this = PackedInput(builder, operand, builder.layout(operand), panels);
     return;
   }
+  input_ = builder.Read(operand);
+  packer_.emplace(panels);
+  scratch_ = builder.ReserveScratch(panels.bytes());
+}
+
+PackedInput::PackedInput(KernelBuilder& builder, Operand constant, const Layout& given,
+                         const Panels& panels) {
+  const auto pack = [&](const Tensor& b, std::byte* packed, Team& team) {
+    Packer(panels).Pack(b.data<std::byte>(), packed, team);
+  };
   constant_ = builder.Packed(
-      operand, {.format = panels.format(),
-                .bytes = panels.bytes(),
-                .pack = [&](const Tensor& b, std::byte* packed,
-                            Team& team) { Packer(panels).Pack(b.data<std::byte>(), packed, team); },
-                .unpack = std::bind_front(Unpack, panels)});
+      constant, given, {panels.format(), panels.bytes(), pack, std::bind_front(Unpack, panels)});
 }
 
 const std::byte* PackedInput::Get(const Call& call) const {

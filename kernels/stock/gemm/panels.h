@@ -23,6 +23,9 @@ class Panels {
     return SizeOf(target_.dtype) * Product(target_.shape, panel_axis_ + 1, target_.shape.size());
   }
 
+  // For bfloat16. The last axis of depth is dense and even, and `b`'s other strides are even.
+  static Panels InPairs(Layout b, size_t matrix_axes);
+
   // Names the view as well as the panels, since nodes may read one weight in different ways.
   std::string format() const;
 
@@ -33,6 +36,7 @@ class Panels {
   };
   std::vector<Part> Parts() const;
 
+  DType dtype() const { return target_.dtype; }
   bool has_spare_columns() const { return columns_ % target_.shape.back() != 0; }
 
  private:
@@ -42,9 +46,8 @@ class Panels {
   Layout target_;
 };
 
-// For the weights of a convolution, as matrices [groups, kernel..., input channels, output
-// channels].
-Panels ConvPanels(const Layout& weights, int64_t groups);
+// The weights of a convolution, as matrices [groups, kernel..., input channels, output channels].
+Layout ConvMatrices(const Layout& weights, int64_t groups);
 
 class Packer {
  public:
@@ -68,7 +71,10 @@ void Unpack(const Panels& panels, const std::byte* packed, const Tensor& b, Team
 // A kernel's input in packed form: made once if it is a constant, or else in each run's scratch.
 class PackedInput {
  public:
+  // `panels` are of its own layout, or of a constant's as `given`.
   PackedInput(KernelBuilder& builder, Operand operand, const Panels& panels);
+  PackedInput(KernelBuilder& builder, Operand constant, const Layout& given, const Panels& panels);
+
   const std::byte* Get(const Call& call) const;
 
  private:

@@ -231,10 +231,10 @@ Estimate EstimateAttention(const ops::AttentionBlock& attention) {
   const MatMulShape& sizes = attention.scores;
   const auto scores = static_cast<double>(Product(sizes.WithBatch(sizes.m, sizes.n)));
   const auto packed = static_cast<double>(attention.keys.size() + attention.values.size());
-  const double each =
-      kSoftmaxCycles + attention.before.formula.cycles() + attention.after.formula.cycles();
-  return {GemmCost(DType::kFloat32, attention.flops, 4 * packed) +
-          Cost{.cycles = packed / 2 + each * scores}};
+  const double formulas = attention.before.formula.cycles() + attention.after.formula.cycles();
+  return {.load = Load{.flops = attention.flops,
+                       .elements = scores * (1 + formulas / kSoftmaxCycles),
+                       .data_bytes = 4 * packed}};
 }
 
 Kernel MakeAttention(const ops::AttentionBlock& attention, KernelBuilder& builder) {

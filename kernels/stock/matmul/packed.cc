@@ -1,35 +1,54 @@
 // MatMul, with its right operand packed in panels.
 
 #include "core/ops/standard/matmuls.h"
-#include "core/tensor/storage.h"
 #include "kernels/stock/gemm/as_gemm.h"
-#include "kernels/stock/gemm/panels.h"
+#include "kernels/stock/gemm/right_operand.h"
 #include "kernels/stock/matmul/matmul.h"
 
 namespace sluice {
 namespace {
 
-Estimate EstimateMatMul(const ops::MatMul& product) {
-  const DType dtype = Widened(product.a.dtype());
-  const auto weights = static_cast<double>(product.b.size());
-  const Cost packing = {.cycles = product.b.is_constant() ? 0 : weights / 2};
-  return {GemmCost(dtype, product.flops, weights * static_cast<double>(SizeOf(dtype))) + packing};
+Load LoadOf(const ops::MatMul& product, DType dtype) {
+  return LoadOfProduct(product.flops, product.b, product.sizes.n, dtype) +
+         Load{.data_bytes = StreamedBytes(product.a.shape(), dtype) +
+                            StreamedBytes(product.outputs[0].shape, dtype)};
 }
 
-Kernel MakeMatMul(const ops::MatMul& product, KernelBuilder& builder) {
-  const MatMulShape& sizes = product.sizes;
-  const bool has_dense_rows = sizes.k <= 1 || builder.layout(product.a).strides.back() == 1;
-  const Input left = has_dense_rows ? builder.Read(product.a) : builder.ReadContiguous(product.a);
+Kernel KernelFor(const ops::MatMul& product, Input left, KernelBuilder& builder) {
   const EpilogueInputs epilogue = ReadEpilogue(product.epilogue, builder);
-  const Layout b = sizes.AsMatrices(builder.layout(product.b), true);
-  const Panels panels(b, sizes.batch.size());
-  GemmShape shape = AsGemm(product, builder.layout(left), panels.matrix_bytes());
+  RightOperand right = PackRight(product, builder.layout(left).dtype, builder);
+  GemmShape shape = AsGemm(product, builder.layout(left), right.matrix_bytes);
+  shape.narrow = builder.output().dtype == DType::kBFloat16;
+  shape.widener = std::move(right.widener);
   return [left, epilogue, gemm = Gemm(std::move(shape), builder.threads()),
-          right = PackedInput(builder, product.b, panels)](const Call& call) {
+          right = std::move(right.packed)](const Call& call) {
     gemm.Run({call.input(left), right.Get(call), call.output(), call.input(epilogue.bias),
               call.input(epilogue.residual)},
              call.team);
   };
+}
+
+Estimate EstimateMatMul(const ops::MatMul& product) {
+  return {.load = LoadOf(product, Widened(product.a.dtype()))};
+}
+
+Kernel MakeMatMul(const ops::MatMul& product, KernelBuilder& builder) {
+  const bool has_dense_rows = product.sizes.k <= 1 || builder.layout(product.a).strides.back() == 1;
+  return KernelFor(product,
+                   has_dense_rows ? builder.Read(product.a) : builder.ReadContiguous(product.a),
+                   builder);
+}
+
+Estimate EstimateInBFloat16(const ops::MatMul& product) {
+  const std::string_view why = WhyNotInPairs(product.b, product.sizes.k);
+  return why.empty() ? InBFloat16({.load = LoadOf(product, DType::kBFloat16)}, product.a)
+                     : Decline(why);
+}
+
+Kernel MakeInBFloat16(const ops::MatMul& product, KernelBuilder& builder) {
+  RequirePairs();
+  return KernelFor(
+      product, builder.Read(product.a, Contiguous(DType::kBFloat16, product.a.shape())), builder);
 }
 
 }  // namespace
@@ -39,6 +58,11 @@ void OfferMatMul(Backend& backend) {
                               .estimate = EstimateMatMul,
                               .make = MakeMatMul,
                               .traits = {.widens = true}});
+  backend.Offer<ops::MatMul>(
+      {.name = "bfloat16 matmul",
+       .estimate = EstimateInBFloat16,
+       .make = MakeInBFloat16,
+       .traits = {.widens = true, .writes_narrow = true, .needs_reuse = true}});
 }
 
 }  // namespace sluice

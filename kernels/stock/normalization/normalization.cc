@@ -1,5 +1,7 @@
 #include "kernels/stock/normalization/normalization.h"
 
+#include "core/elementwise/array_function.h"
+#include "core/iterator/tile.h"
 #include "core/ops/standard/normalizations.h"
 #include "kernels/stock/normalization/row_loops.h"
 
@@ -9,12 +11,13 @@ namespace {
 constexpr Cost kSoftmaxElement = {.cycles = kSoftmaxCycles, .bytes = 8};
 constexpr Cost kLayerNormElement = {.cycles = 0.5, .bytes = 8};
 
-Estimate EstimateRows(Operand input, const Cost& element) {
+Estimate EstimateRows(Operand input) {
   if (Widened(input.dtype()) != DType::kFloat32) return Decline("it computes in float32");
-  return {element * static_cast<double>(input.size())};
+  return {.load = Load{.elements = static_cast<double>(input.size()),
+                       .data_bytes = StreamedBytes(input.shape(), DType::kFloat32)}};
 }
 
-Estimate EstimateSoftmax(const ops::Softmax& op) { return EstimateRows(op.input, kSoftmaxElement); }
+Estimate EstimateSoftmax(const ops::Softmax& op) { return EstimateRows(op.input); }
 
 Kernel MakeSoftmax(const ops::Softmax& op, KernelBuilder& builder) {
   builder.Produce(WithInnermost(DType::kFloat32, op.input.shape(), op.axis));
@@ -32,22 +35,26 @@ Kernel MakeSoftmax(const ops::Softmax& op, KernelBuilder& builder) {
 
 Estimate EstimateLayerNorm(const ops::LayerNorm& op) {
   if (!op.is_plain()) return Decline("it gives one output, and takes a scale for a whole row");
-  return EstimateRows(op.input, kLayerNormElement);
+  return EstimateRows(op.input);
 }
 
 Kernel MakeLayerNorm(const ops::LayerNorm& op, KernelBuilder& builder) {
   const Input input = builder.ReadContiguous(op.input);
   builder.Overwrite(input);
   return [input, scale = builder.ReadContiguous(op.scale), bias = builder.ReadContiguous(op.bias),
-          rows = op.rows(), length = op.length(), epsilon = op.epsilon](const Call& call) {
-    call.team.ParallelFor(rows, kLayerNormElement * static_cast<double>(length),
-                          [&](int64_t begin, int64_t end) {
-                            for (int64_t at = begin * length; at < end * length; at += length) {
-                              LayerNormRow({call.input<float>(input) + at, call.input<float>(scale),
-                                            call.input<float>(bias), call.output<float>() + at},
-                                           length, epsilon);
-                            }
-                          });
+          rows = op.rows(), length = op.length(), epsilon = op.epsilon,
+          narrow = ArrayFunction(DType::kFloat32, builder.output().dtype)](const Call& call) {
+    const auto normalize = [&](int64_t begin, int64_t end) {
+      for (int64_t at = begin * length; at < end * length; at += length) {
+        float* row =
+            narrow ? reinterpret_cast<float*>(TileBuffer(length * 4)) : call.output<float>() + at;
+        LayerNormRow(
+            {call.input<float>(input) + at, call.input<float>(scale), call.input<float>(bias), row},
+            length, epsilon);
+        if (narrow) narrow(row, call.output<uint16_t>() + at, length);
+      }
+    };
+    call.team.ParallelFor(rows, kLayerNormElement * static_cast<double>(length), normalize);
   };
 }
 
@@ -61,7 +68,7 @@ void OfferNormalizations(Backend& backend) {
   backend.Offer<ops::LayerNorm>({.name = "normalisation by rows",
                                  .estimate = EstimateLayerNorm,
                                  .make = MakeLayerNorm,
-                                 .traits = {.widens = true}});
+                                 .traits = {.widens = true, .writes_narrow = true}});
 }
 
 }  // namespace sluice

@@ -95,7 +95,8 @@ Kernel MakePlanePool(const ops::Pool& pool, KernelBuilder& builder) {
 Estimate EstimateVectorPool(const ops::Pool& pool) {
   if (Widened(pool.image.dtype()) != DType::kFloat32) return Decline("it computes in float32");
   if (pool.outputs.size() > 1) return Decline("it gives no indices");
-  return {{.cycles = pool.taps() / kTapsPerCycle}};
+  return {.load = Load{.elements = pool.taps(),
+                       .data_bytes = StreamedBytes(pool.image.shape(), DType::kFloat32)}};
 }
 
 Kernel MakeVectorPool(const ops::Pool& pool, KernelBuilder& builder) {

@@ -11,15 +11,12 @@
 namespace sluice {
 namespace {
 
-constexpr double kRescaleCycles = 0.3;
-
-// Two vectors of runs in each cycle with VNNI, and one without.
-Cost CostOfProducts(double flops, int64_t columns) {
+// In whole vectors. Without VNNI they take four times the instructions.
+double FlopsAsWithVnni(double flops, int64_t columns) {
   const ByteGemmLoops loops = FindByteGemmLoops();
-  const auto per_cycle = static_cast<double>(loops.lanes * loops.run * (loops.run == 4 ? 2 : 1));
   const double padding =
       static_cast<double>(RoundUp(columns, loops.lanes)) / static_cast<double>(columns);
-  return {.cycles = flops / 2 * padding / (0.85 * per_cycle)};
+  return flops * padding * (loops.run == 4 ? 1 : 4);
 }
 
 // `columns` are those of one matrix of weights.
@@ -27,13 +24,14 @@ template <class Product>
 Estimate EstimateByteGemm(const ops::Quantized<Product>& op, Operand left, Operand right,
                           int64_t columns, int64_t all_columns) {
   if (right.size() == 0) return Decline("the sums are empty");
-  if (const std::string_view why = WhyNotScaled(op, all_columns); !why.empty()) return Decline(why);
+  if (const std::string_view why = op.WhyNotScaled(all_columns); !why.empty()) return Decline(why);
   const auto results = static_cast<double>(sluice::Product(op.outputs[0].shape));
   const auto weights = static_cast<double>(right.size());
-  const Cost rest = {.cycles = kRescaleCycles * results + (right.is_constant() ? 0 : weights),
-                     .bytes = weights + static_cast<double>(left.size()) +
-                              results * static_cast<double>(SizeOf(op.outputs[0].dtype))};
-  return {.work = CostOfProducts(op.flops, columns) + rest, .precision = "int8"};
+  return {.work = {.cycles = right.is_constant() ? 0 : weights},
+          .load = Load{FlopsAsWithVnni(op.flops, columns), results, weights,
+                       StreamedBytes(left.shape(), left.dtype()) +
+                           StreamedBytes(op.outputs[0].shape, op.outputs[0].dtype)},
+          .precision = "int8"};
 }
 
 Estimate EstimateProduct(const ops::QuantizedConv& op) {
@@ -169,9 +167,10 @@ void Offer(Backend& backend, Operand Product::* left, std::string_view name,
                             [left](const Given& op, KernelBuilder& builder) {
                               return MakeProduct(op, op.product.*left, builder);
                             }});
-  const auto estimate = [](const Dynamic& op) {
+  const auto estimate = [name](const Dynamic& op) {
     Estimate whole = EstimateProduct(op.quantized);
     whole.work = whole.work + CostOfQuantizing(op.x.size());
+    whole.priced_as = name;
     return whole;
   };
   backend.Offer<Dynamic>({.name = dynamic_name,

@@ -9,18 +9,6 @@ namespace sluice {
 // For a result whose scale is positive.
 Clamp InSteps(const std::optional<Clamp>& clamp, const Steps& result);
 
-// Why Scaling would not serve a product with so many columns in all. Empty if it would.
-template <class Product>
-std::string_view WhyNotScaled(const ops::Quantized<Product>& op, int64_t columns) {
-  if (!op.left.is_per_tensor() || !op.result.is_per_tensor())
-    return "the rows differ in their scales or zero points";
-  if (!op.right.is_per_column(columns))
-    return "the weights' scales or zero points vary within a column";
-  if (op.left.is_known_to_be_extreme() || op.result.is_known_to_be_extreme())
-    return "a scale is extreme, or not positive";
-  return "";
-}
-
 // A constant or an input that has one value, or one for each column.
 template <class T>
 class ByColumn {

@@ -102,8 +102,9 @@ Estimate EstimateDepthwise(const ops::QuantizedConv& op) {
   if (!conv.is_depthwise()) return Decline("a filter sees several channels");
   if (!conv.weights.is_constant() || (zero && !zero.is_constant()))
     return Decline("the weights are not constant");
-  if (const std::string_view why = WhyNotScaled(op, conv.groups); !why.empty()) return Decline(why);
-  return {.work = {.cycles = op.flops / 2 / kSummedTapsPerCycle}, .precision = "int8"};
+  if (const std::string_view why = op.WhyNotScaled(conv.groups); !why.empty()) return Decline(why);
+  return {.load = Load{op.flops, static_cast<double>(Product(op.outputs[0].shape))},
+          .precision = "int8"};
 }
 
 // A row for each tap, less the zero points, and a last one with their totals.

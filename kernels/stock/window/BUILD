@@ -4,11 +4,11 @@ load("@rules_cc//cc:defs.bzl", "cc_library")
 cc_library(
     name = "window",
     srcs = [
-        "depthwise_3x3.cc",
+        "depthwise_line.cc",
         "window_loops.cc",
     ],
     hdrs = [
-        "depthwise_3x3.h",
+        "depthwise_line.h",
         "window_loops.h",
     ],
     implementation_deps = [

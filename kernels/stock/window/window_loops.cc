@@ -2,8 +2,9 @@
 
 #include <limits>
 
+#include "core/iterator/tile.h"
 #include "core/simd/isa.h"
-#include "kernels/stock/window/depthwise_3x3.h"
+#include "kernels/stock/window/depthwise_line.h"
 
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "kernels/stock/window/window_loops.cc"
@@ -44,7 +45,7 @@ struct Line {
   int64_t channels;
   const float* image;
   int64_t first_pixel;  // Of the whole output.
-  float* output;
+  float* output;        // Of this line.
 };
 
 struct Maximum {
@@ -116,7 +117,7 @@ HWY_INLINE void ComputePixel(const Line& line, const Rule& rule, int64_t at,
       }
     }
   }
-  float* target = line.output + (line.first_pixel + at) * line.channels;
+  float* target = line.output + at * line.channels;
   HWY_UNROLL(4)
   for (int i = 0; i < kVectors; ++i) channels.Store(rule.Finish(totals[i], channels, i), target, i);
 }
@@ -135,9 +136,10 @@ HWY_INLINE void ComputeLine(const Line line, Rule rule) {
   }
 }
 
+// `output` is where the first of the lines goes.
 template <class Rule>
 void ComputeLines(const Window& window, const Images& images, const Rule& rule, int64_t begin,
-                  int64_t end) {
+                  int64_t end, float* output) {
   int64_t input_pixels = 1;
   int64_t output_pixels = 1;
   for (const WindowAxis& axis : window.axes) {
@@ -147,22 +149,24 @@ void ComputeLines(const Window& window, const Images& images, const Rule& rule, 
   const WindowAxis& last = window.axes.back();
   const int64_t lines_per_image = output_pixels / last.output;
   thread_local std::vector<WindowLine> lines;
-  for (int64_t line = begin; line < end; ++line) {
+  for (int64_t line = begin; line < end; ++line, output += last.output * images.channels) {
     FindWindowLines(window, line % lines_per_image, lines);
     const float* image = images.input + line / lines_per_image * input_pixels * images.channels;
-    ComputeLine({last, lines, images.channels, image, line * last.output, images.output}, rule);
+    ComputeLine({last, lines, images.channels, image, line * last.output, output}, rule);
   }
 }
 
 void PoolLines(const Window& window, PoolKind kind, const Images& images, int64_t begin,
                int64_t end) {
-  if (kind == PoolKind::kMax) return ComputeLines(window, images, Maximum(), begin, end);
-  ComputeLines(window, images, Average{window, kind}, begin, end);
+  float* output =
+      static_cast<float*>(images.output) + begin * window.axes.back().output * images.channels;
+  if (kind == PoolKind::kMax) return ComputeLines(window, images, Maximum(), begin, end, output);
+  ComputeLines(window, images, Average{window, kind}, begin, end, output);
 }
 
-void DepthwiseLines(const Window& window, const Images& images, const DepthwiseOperands& operands,
-                    int64_t begin, int64_t end) {
-  ComputeLines(window, images, Depthwise{operands, images.channels}, begin, end);
+void AnyDepthwiseLine(const Window& window, const Images& images, const DepthwiseOperands& operands,
+                      int64_t line, float* output) {
+  ComputeLines(window, images, Depthwise{operands, images.channels}, line, line + 1, output);
 }
 
 }  // namespace
@@ -174,7 +178,7 @@ namespace sluice {
 namespace {
 
 HWY_EXPORT(PoolLines);
-HWY_EXPORT(DepthwiseLines);
+HWY_EXPORT(AnyDepthwiseLine);
 
 void ForEachLine(const Window& window, const Images& images, Team& team,
                  absl::FunctionRef<void(int64_t, int64_t)> body) {
@@ -187,17 +191,14 @@ void ForEachLine(const Window& window, const Images& images, Team& team,
   team.ParallelFor(lines / window.axes.back().output, {.cycles = taps / kTapsPerCycle}, body);
 }
 
-void Lines3x3(const Window& window, const Images& images, const DepthwiseOperands& operands,
-              int64_t begin, int64_t end) {
+void UsualDepthwiseLine(const Window& window, const Images& images,
+                        const DepthwiseOperands& operands, int64_t line, float* output) {
   const WindowAxis& across = window.axes[1];
-  const auto find = [&](int64_t line) {
-    return images.input + line * across.input * images.channels;
+  const auto find = [&](int64_t source) {
+    return images.input + source * across.input * images.channels;
   };
-  for (int64_t line = begin; line < end; ++line) {
-    Depthwise3x3({LinesUnder(window.axes[0], line, find), across, images.channels, operands.weights,
-                  operands.bias, operands.clamp.value_or(Clamp()),
-                  images.output + line * across.output * images.channels});
-  }
+  ConvolveLine({LinesUnder(window.axes[0], line, find), across, images.channels, operands.weights,
+                operands.bias, operands.clamp.value_or(Clamp()), output});
 }
 
 }  // namespace
@@ -210,10 +211,19 @@ void Pool(const Window& window, PoolKind kind, const Images& images, Team& team)
 
 void DepthwiseConvolve(const Window& window, const Images& images,
                        const DepthwiseOperands& operands, Team& team) {
-  const bool is_3x3 = operands.residual == nullptr && IsPlain3x3(window, images.channels);
+  const auto convolve = operands.residual == nullptr && GoesByLines(window, images.channels)
+                            ? UsualDepthwiseLine
+                            : HWY_DYNAMIC_POINTER(AnyDepthwiseLine);
+  const int64_t length = window.axes.back().output * images.channels;
   ForEachLine(window, images, team, [&](int64_t begin, int64_t end) {
-    if (is_3x3) return Lines3x3(window, images, operands, begin, end);
-    HWY_DYNAMIC_DISPATCH(DepthwiseLines)(window, images, operands, begin, end);
+    for (int64_t line = begin; line < end; ++line) {
+      float* sums = operands.narrow ? reinterpret_cast<float*>(TileBuffer(length * 4))
+                                    : static_cast<float*>(images.output) + line * length;
+      convolve(window, images, operands, line, sums);
+      if (operands.activation) operands.activation(sums, sums, length);
+      if (operands.narrow)
+        operands.narrow(sums, static_cast<uint16_t*>(images.output) + line * length, length);
+    }
   });
 }
 

@@ -4,21 +4,21 @@
 
 #include <optional>
 
+#include "core/elementwise/array_function.h"
 #include "core/ops/clamp.h"
 #include "core/ops/standard/window.h"
 #include "core/threading/team.h"
 
 namespace sluice {
 
-// Of one channel each, roughly.
+// Of one channel each. Rough, for sharing them among threads.
 inline constexpr double kTapsPerCycle = 4;
-inline constexpr double kTapsPerCycleIn3x3 = 7.5;
 
 struct Images {
   int64_t count = 0;
   int64_t channels = 0;
   const float* input = nullptr;
-  float* output = nullptr;
+  void* output = nullptr;
 };
 
 struct DepthwiseOperands {
@@ -26,6 +26,8 @@ struct DepthwiseOperands {
   const float* bias = nullptr;
   const float* residual = nullptr;
   std::optional<Clamp> clamp;
+  ArrayFunction activation;
+  ArrayFunction narrow;  // If the output is bfloat16. Never beside a residual.
 };
 
 void Pool(const Window& window, PoolKind kind, const Images& images, Team& team);

@@ -1,0 +1,19 @@
+#include "core/backend/rates.h"
+
+namespace sluice {
+
+Cost Rate::CostOf(const Load& load) const {
+  double ns = 0;
+  for (const auto part : {&Load::flops, &Load::elements, &Load::weight_bytes, &Load::data_bytes}) {
+    if (per_ns.*part > 0) ns += load.*part / per_ns.*part;
+  }
+  return {.cycles = ns / Cost{.cycles = 1}.nanoseconds()};
+}
+
+double StreamedBytes(const Shape& shape, DType dtype) {
+  constexpr double kCachedBytes = 256 << 10;  // Half of a small second-level cache.
+  const double bytes = static_cast<double>(Product(shape)) * static_cast<double>(SizeOf(dtype));
+  return bytes < kCachedBytes ? 0 : bytes;
+}
+
+}  // namespace sluice
