@@ -59,6 +59,24 @@ void FromFloat(const void* const* arguments, void* result, int64_t count) {
   }
 }
 
+#if HWY_TARGET == HWY_AVX3
+// The instruction is in assembly, as no Highway target of ours has it. It would flush a denormal.
+void RoundNatively(const void* const* arguments, void* result, int64_t count) {
+  constexpr int kDenormal = 0x20;
+  const hn::ScalableTag<float> d;
+  const hn::Rebind<hwy::bfloat16_t, decltype(d)> halves;
+  const auto* from = static_cast<const float*>(arguments[0]);
+  for (int64_t i = 0; i < count; i += hn::MaxLanes(d)) {
+    const auto x = hn::LoadU(d, from + i);
+    hn::Vec<decltype(halves)> rounded;
+    asm("vcvtneps2bf16 %1, %0" : "=v"(rounded.raw) : "v"(x.raw));
+    if (_mm512_fpclass_ps_mask(x.raw, kDenormal) != 0) [[unlikely]]
+      rounded = hn::DemoteTo(halves, x);
+    hn::StoreU(rounded, halves, static_cast<hwy::bfloat16_t*>(result) + i);
+  }
+}
+#endif
+
 template <class T>
 TypedFunction CastOf(bool to_float) {
   return {to_float ? &ToFloat<T> : &FromFloat<T>, hn::MaxLanes(Floats<T>())};
@@ -75,6 +93,9 @@ TypedFunction CastForTarget(DType from, DType to) {
       return CastOf<hwy::float16_t>(to_float);
 #endif
     case DType::kBFloat16:
+#if HWY_TARGET == HWY_AVX3
+      if (!to_float && HasBFloat16Products()) return {RoundNatively, hn::MaxLanes(Floats<float>())};
+#endif
       return CastOf<hwy::bfloat16_t>(to_float);
     case DType::kInt8:
       return CastOf<int8_t>(to_float);

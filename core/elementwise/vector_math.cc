@@ -62,9 +62,17 @@ HWY_INLINE V GeluTanh(V x) {
   return hn::Mul(x, SigmoidOf(inner));
 }
 
+// A power that is too small to matter beside 1 may be rough, and one near overflow infinite.
 template <class V>
 HWY_INLINE V Swish(V x) {
-  return hn::Div(x, hn::Add(Splat(x, 1), ExpOf(hn::Neg(x))));
+  if constexpr (sizeof(hn::TFromV<V>) == 8) {
+    return hn::Div(x, hn::Add(Splat(x, 1), ExpOf(hn::Neg(x))));
+  } else {
+    const hn::DFromV<V> d;
+    const auto [shifted, power] = SplitExp(hn::Clamp(hn::Neg(x), Splat(x, -80), Splat(x, 88.7)), 127);
+    const auto scale = hn::ShiftLeft<23>(hn::BitCast(hn::RebindToSigned<decltype(d)>(), shifted));
+    return hn::Div(x, hn::MulAdd(power, hn::BitCast(d, scale), Splat(x, 1)));
+  }
 }
 
 template <class V>

@@ -12,27 +12,24 @@ namespace {
 using Clock = std::chrono::steady_clock;
 using Seconds = std::chrono::duration<double>;
 
-constexpr size_t kLeastTurns = 3;
+constexpr int kLeastTurns = 5;
 constexpr int kMostRounds = 32;  // A model whose shapes are random would never run out of steps.
 
-// The two models take turns, and each runs once more to have the caches to itself. Returns the
-// median time of `steady`, which shows how the machine's own speed drifts.
-Seconds TakeTurns(Model& steady, Model& trial, Explorer& explorer, const Feeds& feeds,
-                  Seconds duration) {
-  std::vector<Seconds> times;
-  for (const auto end = Clock::now() + duration;
-       times.size() < kLeastTurns || Clock::now() < end;) {
+// The two models take turns, and each runs once more to have the caches to itself. The times of
+// `steady`, which are appended, show how the machine's own speed drifts.
+void TakeTurns(Model& steady, Model& trial, Explorer& explorer, const Feeds& feeds,
+               Seconds duration, std::vector<Seconds>& times) {
+  const auto end = Clock::now() + duration;
+  for (int turn = 0; turn < kLeastTurns || Clock::now() < end; ++turn) {
     steady.Run(feeds);
     const Clock::time_point start = Clock::now();
     steady.Run(feeds);
     times.emplace_back(Clock::now() - start);
-    for (const bool counts : {false, true}) {
-      trial.Run(feeds);
-      explorer.EndRun(counts);
-    }
+    trial.Run(feeds);
+    explorer.EndRun(std::nullopt);
+    trial.Run(feeds);
+    explorer.EndRun(times.back() / times.front());
   }
-  std::ranges::sort(times);
-  return times[times.size() / 2];
 }
 
 }  // namespace
@@ -51,19 +48,22 @@ Tuned Tune(const std::filesystem::path& model, SessionOptions options, const Fee
   Model steady(read, options);
   Tuned tuned = {steady.conditions()};
   Explorer explorer;
-  for (Seconds first_time{}; tuned.rounds < kMostRounds;) {
-    Seconds time{};
-    {
-      Model trial(read, options, {.steering = &explorer});
-      trial.Run(feeds);
-      if (!explorer.is_exploring()) break;
-      on_round(++tuned.rounds);
-      time = TakeTurns(steady, trial, explorer, feeds, Seconds(seconds));
-    }
-    if (tuned.rounds == 1) first_time = time;
-    explorer.EndRound(time / first_time);
+  std::vector<Seconds> times;
+  for (; tuned.rounds < kMostRounds; explorer.EndRound()) {
+    Model trial(read, options, {.steering = &explorer});
+    trial.Run(feeds);
+    if (!explorer.is_exploring()) break;
+    on_round(++tuned.rounds);
+    TakeTurns(steady, trial, explorer, feeds, Seconds(seconds), times);
   }
+  if (times.empty()) return tuned;
+
+  // As they would be at a quiet time.
+  const Seconds first = times.front();
+  std::ranges::sort(times);
   tuned.measurements = explorer.measurements();
+  for (auto& [trial, measurement] : tuned.measurements)
+    measurement.ns *= times[times.size() / 10] / first;
   return tuned;
 }
 

@@ -104,22 +104,22 @@ Kernel Explorer::Watch(Kernel kernel, const Computation& computation, const Offe
   };
 }
 
-void Explorer::EndRun(bool counts) {
+void Explorer::EndRun(std::optional<double> slowdown) {
   for (auto& [trial, account] : accounts_) {
-    if (counts && account.calls > 0)
-      account.samples.push_back(account.ns / static_cast<double>(account.calls));
+    if (slowdown && account.calls > 0)
+      account.samples.push_back(account.ns / static_cast<double>(account.calls) / *slowdown);
     account.ns = 0;
     account.calls = 0;
   }
 }
 
 // A candidate that could not be made counts as tried, and has no time.
-void Explorer::EndRound(double slowdown) {
+void Explorer::EndRound() {
   for (auto& [trial, account] : accounts_) {
     if (account.samples.empty() || !trying_.contains(trial)) continue;
     const auto median = account.samples.begin() + std::ssize(account.samples) / 2;
     std::ranges::nth_element(account.samples, median);
-    account.measurement.ns = *median / slowdown;
+    account.measurement.ns = *median;
     measurements_.emplace(trial, account.measurement);
   }
   tried_.merge(trying_);

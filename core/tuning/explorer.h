@@ -30,11 +30,12 @@ class Explorer final : public Steering {
   // Whether this round's model has a candidate that is new.
   bool is_exploring() const { return !trying_.empty(); }
 
-  // After each run of the model.
-  void EndRun(bool counts);
+  // After each run of the model. `slowdown` says how busy the machine was just then, against any
+  // fixed measure. Without it the run does not count.
+  void EndRun(std::optional<double> slowdown);
 
-  // Once the model is gone. `slowdown` is how much slower the machine was than in the first round.
-  void EndRound(double slowdown);
+  // Once the model is gone.
+  void EndRound();
 
   const std::map<Trial, Measurement>& measurements() const { return measurements_; }
 

@@ -62,6 +62,24 @@ TEST_F(FastProducts, Depthwise) {
   }
 }
 
+TEST_F(FastProducts, NarrowGroups) {
+  for (int index = 0; index < 16; ++index) {
+    const int64_t members = 2 * Draw(random_, 1, 2);
+    const int64_t groups = Draw(random_, 8, 13);
+    const Tensor x = Scrambled({2, groups * members, Draw(random_, 3, 5), Draw(random_, 3, 30)}, random_);
+    x.data<float>()[Draw(random_, 0, x.size() - 1)] = index % 3 == 0 ? NAN : 1;
+    const Tensor w = Weights({groups * members, members, 3, 3});
+    const Ints pads = AnyPads(random_, 2);
+    const int64_t stride = Draw(random_, 1, 2);
+    TestGraph g;
+    std::string y = g.Op("Conv", {g.Input(x), index % 2 == 0 ? g.Constant(w) : g.Input(w)},
+                         {{"pads", pads}, {"strides", Ints(2, stride)}, {"group", groups}});
+    const Tensor expected = Activated(random_, g, y, Convolved(x, w, pads, stride));
+    g.Output(y);
+    Check(g, expected, "convolution in narrow groups");
+  }
+}
+
 TEST_F(FastProducts, DepthwiseBlock) {
   for (int index = 0; index < 24; ++index) {
     const bool widens = index % 3 != 0;

@@ -33,6 +33,10 @@ void OfferConvolutions(Backend& backend) {
                             .estimate = EstimateDepthwise,
                             .make = MakeDepthwise,
                             .traits = {.widens = true, .writes_narrow = true}});
+  backend.Offer<ops::Conv>({.name = "convolution in narrow groups",
+                            .estimate = EstimateNarrowGroups,
+                            .make = MakeDepthwise,
+                            .traits = {.widens = true, .writes_narrow = true}});
   backend.Offer<ops::DepthwiseBlock>(
       {.name = "depthwise block by lines",
        .estimate = std::bind_front(EstimateDepthwiseBlock, DType::kFloat32),

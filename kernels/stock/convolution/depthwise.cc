@@ -1,4 +1,4 @@
-// Depthwise convolution, a vector of channels at a time.
+// Depthwise convolution, and that with narrow groups, a vector of channels at a time.
 
 #include "core/elementwise/copy.h"
 #include "core/tensor/storage.h"
@@ -9,7 +9,10 @@
 namespace sluice {
 namespace {
 
-Layout ByTap(Operand weights) { return WithInnermost(DType::kFloat32, weights.shape(), 0); }
+Layout ByTap(Operand weights) {
+  return weights.shape()[1] == 1 ? WithInnermost(DType::kFloat32, weights.shape(), 0)
+                                 : Ordered(DType::kFloat32, weights.shape(), Ints{2, 1, 3, 0});
+}
 
 }  // namespace
 
@@ -23,7 +26,7 @@ std::shared_ptr<const std::byte> PackByTap(Operand weights, KernelBuilder& build
 
 // The loop for any window loads two operands for each tap.
 Load LoadOfDepthwise(const ops::Conv& conv) {
-  const bool usual = GoesByLines(conv.window, conv.groups) && !conv.epilogue.residual;
+  const bool usual = GoesByLines(conv.window, conv.image.shape()[1]) && !conv.epilogue.residual;
   return {.flops = usual ? conv.flops : 3 * conv.flops,
           .elements = static_cast<double>(Product(conv.outputs[0].shape))};
 }
@@ -34,11 +37,23 @@ Estimate EstimateDepthwise(const ops::Conv& conv) {
   return {.load = LoadOfDepthwise(conv) + LoadOfImages(conv, DType::kFloat32)};
 }
 
+Estimate EstimateNarrowGroups(const ops::Conv& conv) {
+  const int64_t channels = conv.image.shape()[1];
+  if (Widened(conv.image.dtype()) != DType::kFloat32) return Decline("it computes in float32");
+  if (conv.groups == 1 || conv.weights.shape()[0] != channels ||
+      !GoesByLinesInGroups(conv.window, channels, conv.weights.shape()[1])) {
+    return Decline("it takes a window 3 wide, over equal groups that share a vector");
+  }
+  if (conv.epilogue.residual) return Decline("it adds no residual");
+  return {.load = LoadOfDepthwise(conv) + LoadOfImages(conv, DType::kFloat32)};
+}
+
 Kernel MakeDepthwise(const ops::Conv& conv, KernelBuilder& builder) {
   if (conv.epilogue.residual) builder.Produce(Contiguous(DType::kFloat32, conv.outputs[0].shape));
   const DepthwiseOperands finish = {.clamp = conv.epilogue.clamp,
                                     .activation = ArrayFunction(conv.epilogue.activation),
-                                    .narrow = {DType::kFloat32, builder.output().dtype}};
+                                    .narrow = {DType::kFloat32, builder.output().dtype},
+ .members = conv.weights.shape()[1]};
   const bool packs = conv.weights.is_constant();
   return [image = builder.Read(conv.image, ChannelsLast(DType::kFloat32, conv.image.shape())),
           epilogue = ProduceImage(conv, builder),

@@ -30,6 +30,7 @@ Kernel MakeWinograd(const ops::Conv& conv, KernelBuilder& builder);
 // Constant weights, as the depthwise loops want them.
 std::shared_ptr<const std::byte> PackByTap(Operand weights, KernelBuilder& builder);
 Estimate EstimateDepthwise(const ops::Conv& conv);
+Estimate EstimateNarrowGroups(const ops::Conv& conv);
 Kernel MakeDepthwise(const ops::Conv& conv, KernelBuilder& builder);
 
 // `dtype` is that of the operands of the pointwise convolutions: float32 or bfloat16.

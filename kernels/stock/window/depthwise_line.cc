@@ -13,6 +13,7 @@ namespace sluice::HWY_NAMESPACE {
 namespace {
 
 using Tag = hn::ScalableTag<float>;
+using Indices = hn::RebindToSigned<Tag>;
 using Vector = hn::Vec<Tag>;
 constexpr int64_t kLanes = hn::MaxLanes(Tag());
 
@@ -28,12 +29,15 @@ struct Rows {
 
 // The outputs from `at` on, for every channel. At an edge, some of them or of their taps are
 // missing.
-template <int kTaps, int kStride, bool kAtEdge>
+template <int kTaps, int kStride, bool kGrouped, bool kAtEdge>
 HWY_INLINE void ComputePixels(const DepthwiseLine& line, const Rows& rows, int64_t at) {
   constexpr int kSpan = (kPixels - 1) * kStride + kTaps;
   const int64_t channels = line.channels;
   const int64_t start = line.axis.Position(at, 0);
   const int64_t count = line.axis.output - at;
+  const int64_t members = kGrouped ? line.members : 1;
+  const auto firsts =  // The first lane of each lane's group.
+      hn::And(hn::Iota(Indices(), 0), hn::Set(Indices(), static_cast<int32_t>(-members)));
   uint32_t present = 0;
   for (int x = 0; kAtEdge && x < kSpan; ++x)
     present |= start + x >= 0 && start + x < line.axis.input ? 1U << x : 0;
@@ -47,23 +51,30 @@ HWY_INLINE void ComputePixels(const DepthwiseLine& line, const Rows& rows, int64
     HWY_UNROLL(7)
     for (int pixel = 0; pixel < kPixels; ++pixel) sums[pixel] = bias;
 
-    for (int row = 0; row < rows.count; ++row) {
+    for (int64_t step = 0, row = 0, member = 0; step < rows.count * members; ++step) {
+      const auto sources = hn::IndicesFromVec(
+          Tag(), hn::Or(firsts, hn::Set(Indices(), static_cast<int32_t>(member))));
+      const float* filter = rows.weights[row] + member * kTaps * channels + channel;
       std::array<Vector, kTaps> weights;
       HWY_UNROLL(7)
       for (int tap = 0; tap < kTaps; ++tap)
-        weights[tap] = hn::LoadU(Tag(), rows.weights[row] + tap * channels + channel);
+        weights[tap] = hn::LoadU(Tag(), filter + tap * channels);
       int64_t offset = start * channels + channel;
       const float* input = rows.inputs[row];
       HWY_UNROLL(19)
       for (int x = 0; x < kSpan; ++x, offset += channels) {
         if (kAtEdge && (present >> x & 1) == 0) continue;
-        const Vector value = hn::LoadU(Tag(), input + offset);
+        Vector value = hn::LoadU(Tag(), input + offset);
+        if constexpr (kGrouped) value = hn::TableLookupLanes(value, sources);
         HWY_UNROLL(7)
         for (int pixel = 0; pixel < kPixels; ++pixel) {
           const int tap = x - pixel * kStride;
           if (tap >= 0 && tap < kTaps) sums[pixel] = hn::MulAdd(value, weights[tap], sums[pixel]);
         }
       }
+      if (++member < members) continue;
+      member = 0;
+      ++row;
     }
 
     const Vector low = hn::Set(Tag(), line.clamp.low);
@@ -77,30 +88,34 @@ HWY_INLINE void ComputePixels(const DepthwiseLine& line, const Rows& rows, int64
   }
 }
 
-template <int kTaps, int kStride>
+template <int kTaps, int kStride, bool kGrouped = false>
 void ComputeLine(const DepthwiseLine line) {
   Rows rows;
   for (int64_t row = 0; row < kMostDepthwiseTaps; ++row) {
     if (line.lines[row] == nullptr) continue;
     rows.inputs[rows.count] = line.lines[row];
-    rows.weights[rows.count++] = line.weights + row * kTaps * line.channels;
+    rows.weights[rows.count++] = line.weights + row * line.members * kTaps * line.channels;
   }
   const WindowAxis& axis = line.axis;
   for (int64_t at = 0; at < axis.output; at += kPixels) {
     if (axis.Position(at, 0) >= 0 && axis.Position(at + kPixels - 1, kTaps - 1) < axis.input) {
-      ComputePixels<kTaps, kStride, false>(line, rows, at);
+      ComputePixels<kTaps, kStride, kGrouped, false>(line, rows, at);
     } else {
-      ComputePixels<kTaps, kStride, true>(line, rows, at);
+      ComputePixels<kTaps, kStride, kGrouped, true>(line, rows, at);
     }
   }
 }
 
 void LineForTarget(const DepthwiseLine& line) {
+  if (line.members > 1)
+    return line.axis.stride == 1 ? ComputeLine<3, 1, true>(line) : ComputeLine<3, 2, true>(line);
   static constexpr std::array kByWindow = {&ComputeLine<3, 1>, &ComputeLine<3, 2>,
                                            &ComputeLine<5, 1>, &ComputeLine<5, 2>,
                                            &ComputeLine<7, 1>, &ComputeLine<7, 2>};
   kByWindow[line.axis.kernel - 3 + line.axis.stride - 1](line);
 }
+
+int64_t LanesForTarget() { return kLanes; }
 
 }  // namespace
 }  // namespace sluice::HWY_NAMESPACE
@@ -110,6 +125,12 @@ HWY_AFTER_NAMESPACE();
 namespace sluice {
 
 HWY_EXPORT(LineForTarget);
+HWY_EXPORT(LanesForTarget);
+
+bool GoesByLinesInGroups(const Window& window, int64_t channels, int64_t members) {
+  return GoesByLines(window, channels) && window.axes[1].kernel == 3 && members > 1 &&
+         HWY_DYNAMIC_DISPATCH(LanesForTarget)() % members == 0;
+}
 
 void ConvolveLine(const DepthwiseLine& line) { HWY_DYNAMIC_DISPATCH(LineForTarget)(line); }
 

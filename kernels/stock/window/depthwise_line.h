@@ -1,4 +1,4 @@
-// The usual depthwise convolutions, a line at a time, with a row of the filter in registers.
+// The usual depthwise convolutions and those with narrow groups, a line at a time, with a row of the filter in registers.
 
 #pragma once
 
@@ -22,18 +22,23 @@ inline bool GoesByLines(const Window& window, int64_t channels) {
   return across.kernel >= 3 && across.kernel % 2 == 1 && across.stride <= 2 && channels >= 16;
 }
 
+// Whether it suits a convolution whose groups have `members` inputs and as many outputs each. A
+// vector then holds whole groups, and each step pairs the outputs with another of their inputs.
+bool GoesByLinesInGroups(const Window& window, int64_t channels, int64_t members);
+
 // By the row of the filter. Null for one that is in the padding, or that the filter lacks.
 using InputLines = std::array<const float*, kMostDepthwiseTaps>;
 
-// One line of output, of a window for which GoesByLines() holds. Channels are innermost.
+// One line of output, of a window for which either of those holds. Channels are innermost.
 struct DepthwiseLine {
   InputLines lines;
   WindowAxis axis;
   int64_t channels = 0;
-  const float* weights = nullptr;  // [taps, channels]
+  const float* weights = nullptr;  // [rows, members, columns, channels]
   const float* bias = nullptr;     // May be null.
   Clamp clamp;
   float* output = nullptr;
+  int64_t members = 1;
 };
 
 void ConvolveLine(const DepthwiseLine& line);

@@ -198,7 +198,7 @@ void UsualDepthwiseLine(const Window& window, const Images& images,
     return images.input + source * across.input * images.channels;
   };
   ConvolveLine({LinesUnder(window.axes[0], line, find), across, images.channels, operands.weights,
-                operands.bias, operands.clamp.value_or(Clamp()), output});
+                operands.bias, operands.clamp.value_or(Clamp()), output, operands.members});
 }
 
 }  // namespace
