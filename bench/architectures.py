@@ -20,7 +20,9 @@ SHOWN = [*contest.PEERS, "Sluice"]
 def main() -> None:
     contest.cpu_class()
     named = [word for word in sys.argv[1:] if not word.startswith("--")]
-    rows: list[list[object]] = [["model", "threads", *contest.headings(*SHOWN), "speed", "on over off"]]
+    rows: list[list[object]] = [
+        ["model", "threads", *contest.headings(*SHOWN), "speed", "on over off"]
+    ]
     speeds = []
     for name in named or (STUDIED if "--studied" in sys.argv else HELD_OUT):
         feeds = MODELS[name].samples()[0]

@@ -34,7 +34,12 @@ def cpu_class() -> str:
 
 
 def measure(
-    model: str, feeds: Feeds, expected: Any, contenders: Mapping[str, Start], threads: int, rounds: int
+    model: str,
+    feeds: Feeds,
+    expected: Any,
+    contenders: Mapping[str, Start],
+    threads: int,
+    rounds: int,
 ) -> dict[str, Figures]:
     """Each engine's first answer, with its warm `ms` and its `error`, as a share of the largest."""
     outputs = Path(SCRATCH.name, "outputs.npz")

@@ -15,7 +15,10 @@ def _by_onnx(name: str, feeds: Feeds) -> Any:
 
     model = onnx.load(model_path(name))
     attributes = [attribute for node in model.graph.node for attribute in node.attribute]
-    for tensor in [*model.graph.initializer, *(each.t for each in attributes if each.HasField("t"))]:
+    for tensor in [
+        *model.graph.initializer,
+        *(each.t for each in attributes if each.HasField("t")),
+    ]:
         array = widened(onnx.numpy_helper.to_array(tensor))
         tensor.CopyFrom(onnx.numpy_helper.from_array(array, tensor.name))
     for attribute in attributes:

@@ -61,7 +61,11 @@ def seeded(name: str) -> Wrapped:
 def in_float64(model: Wrapped, feeds: dict[str, Any]) -> Any:
     inputs = [torch.from_numpy(value) for value in feeds.values()]
     with torch.no_grad():
-        return model.eval().double()(*(x.double() if x.is_floating_point() else x for x in inputs)).numpy()
+        return (
+            model.eval()
+            .double()(*(x.double() if x.is_floating_point() else x for x in inputs))
+            .numpy()
+        )
 
 
 def convolutions(layers: int) -> Wrapped:

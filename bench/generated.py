@@ -100,7 +100,16 @@ def single_ops(path: Path) -> dict[str, Any]:
     """Ops that real models seldom have alone, at several sizes. Returns its feeds."""
     w = Writer()
     feeds, results = {}, []
-    for channels, side in [(16, 6), (32, 12), (96, 14), (256, 7), (64, 28), (192, 28), (64, 56), (48, 96)]:
+    for channels, side in [
+        (16, 6),
+        (32, 12),
+        (96, 14),
+        (256, 7),
+        (64, 28),
+        (192, 28),
+        (64, 56),
+        (48, 96),
+    ]:
         name = f"x{len(feeds)}"
         feeds[name] = w.random.standard_normal((1, channels, side, side), np.float32)
         mix = w.weights(channels, channels, 1, 1, fan_in=channels)
@@ -120,3 +129,25 @@ def single_ops(path: Path) -> dict[str, Any]:
         results += [w.op("ReduceMax", branch) for branch in branches]
     w.save(w.op("Concat", *results, axis=0), path, opset=20)
     return feeds
+
+
+def compact_layers(form: str, path: Path) -> None:
+    """64 MB of dense layers, whose weights are stored in one of the forms of weight_memory.py."""
+    w = Writer()
+    x = w.input("x", 16, 1024)
+    half = onnx.TensorProto.BFLOAT16 if form == "bfloat16" else onnx.TensorProto.FLOAT16
+    scale, zero = w.constant(np.float32(0.001)), w.constant(np.uint8(128))
+    computes_in_half = form in ["float16", "bfloat16"]
+    x = w.op("Cast", x, to=half) if computes_in_half else x
+    for _ in range(64 if "int8" in form else 32):
+        values = w.random.integers(-50, 50, (1024, 1024), np.int8)
+        if "int8" in form:
+            weights = w.op("DequantizeLinear", w.constant(values), scale)
+        else:
+            weights = w.constant((values / 1000).astype(helper.tensor_dtype_to_np_dtype(half)))
+        if "cast" in form:
+            weights = w.op("Cast", weights, to=onnx.TensorProto.FLOAT)
+        if "QDQ" in form:
+            x = w.op("DequantizeLinear", w.op("QuantizeLinear", x, scale, zero), scale, zero)
+        x = w.op("MatMul", x, weights)
+    w.save(w.op("Cast", x, to=onnx.TensorProto.FLOAT), path)

@@ -1,77 +1,82 @@
 """Warm latency of quantised files at batch 1, beside each peer at its best, at 1 and 2 threads.
 
-usage: bench/python bench/int8.py [--quick] [CASE...]
+usage: [ONEDNN_MAX_CPU_ISA=AVX2] bench/python bench/int8.py [--quick] [CASE...]
 
-Without arguments it rewrites its table in docs/performance.md.
+Without arguments it rewrites its table in docs/performance.md. The variable holds Sluice and OpenVINO
+to AVX2 without VNNI, for a table of its own. That leaves out ONNX Runtime, which cannot be held.
 """
 
+import os
+import statistics
 import sys
 from collections.abc import Callable
-from contextlib import ExitStack
 from functools import partial
-from pathlib import Path
 
-import engines
-import numpy as np
-import onnxruntime
-from harness import SCRATCH, Figures, Worker, interleave, publish
-from models import Feeds, model_path, photos, sentence
+import contest
+import exact
+import pictures
+from harness import publish
+from models import Feeds, sentence
+
+
+def photograph() -> Feeds:
+    return {"image": pictures.crops(seed=1, count=2)[1]}
+
 
 # The quantised file, its float original, and the inputs.
 CASES: dict[str, tuple[str, str, Callable[[], Feeds]]] = {
-    "ResNet-50, QDQ": ("resnet50_qdq_int8", "resnet50", photos),
-    "MobileNetV2, QDQ": ("mobilenetv2_qdq_int8", "mobilenetv2", photos),
+    "ResNet-50, QDQ": ("resnet50_qdq_int8", "resnet50", photograph),
+    "MobileNetV2, QDQ": ("mobilenetv2_qdq_int8", "mobilenetv2", photograph),
     "MiniLM-128, dynamic": ("minilm_int8", "minilm", partial(sentence, 128)),
-    "ResNet-18, QOperator": ("resnet18_qoperator_int8", "resnet18", photos),
+    "ResNet-18, QOperator": ("resnet18_qoperator_int8", "resnet18", photograph),
 }
-PEERS: dict[str, Callable[[Path, int], Worker]] = {
-    "ONNX Runtime": partial(engines.peer, "onnxruntime"),
-    "OpenVINO, float32": partial(engines.peer, "openvino"),
-    "OpenVINO, default": partial(engines.peer, "openvino_default"),
-}
-OURS: dict[str, Callable[[Path, int], Worker]] = {
-    side: partial(engines.sluice, "mkl_threadpool", side) for side in ["on", "off"]
-}
+IS_CAPPED = os.getenv("ONEDNN_MAX_CPU_ISA") == "AVX2"
+OURS = {"Sluice": contest.ours("on"), "off": contest.ours("off")}
 
 
-def measure(case: str, threads: int, rounds: int) -> dict[str, Figures]:
-    """Each engine's `ms`, and its `error`: the root mean square, as a share of the original's."""
-    model, original, make_feeds = CASES[case]
-    feeds = make_feeds()
-    expected = onnxruntime.InferenceSession(model_path(original)).run(None, feeds)[0]
-    outputs = Path(SCRATCH.name, "outputs.npz")
-    first = {"inputs": engines.saved(feeds), "outputs": outputs, "ms": 100}
-    with ExitStack() as stack:
-        turns, errors = {}, {}
-        for name, start in (PEERS | OURS).items():
-            if name.startswith("OpenVINO") and "QOperator" in case:
-                continue  # It refuses the file.
-            worker = stack.enter_context(start(model_path(model), threads))
-            worker.ask(first)
-            worker.pin(threads)
-            error = np.linalg.norm(np.load(outputs)["first"] - expected) / np.linalg.norm(expected)
-            errors[name] = float(error)
-            turns[name] = partial(worker.ask, {"ms": 10})
-        warm = interleave(turns, rounds)
-    return {name: {"ms": warm[name]["ms"], "error": errors[name]} for name in warm}
-
-
-def row(case: str, threads: int, rounds: int) -> list[object]:
-    found = measure(case, threads, rounds)
-    cells = [
-        f"{found[name]['ms']:.3g} ms; {found[name]['error']:.3f}" if name in found else "refused"
-        for name in PEERS | OURS
-    ]
-    fastest = min(found[name]["ms"] for name in PEERS if name in found)
-    return [case, threads, *cells, f"**{fastest / found['on']['ms']:.2f}**"]
+def peers_for(case: str) -> dict[str, contest.Start]:
+    peers = contest.PEERS | {"OpenVINO by default": contest.OPENVINO_BY_DEFAULT}
+    left_out = ("ONNX",) * IS_CAPPED + ("OpenVINO",) * ("QOperator" in case)  # It refuses the file.
+    return {name: start for name, start in peers.items() if not name.startswith(left_out)}
 
 
 def main() -> None:
+    contest.cpu_class()
     rounds = 7 if "--quick" in sys.argv else 41
-    cases = [word for word in sys.argv[1:] if word != "--quick"] or CASES
-    rows = [row(case, threads, rounds) for case in cases for threads in [1, 2]]
-    header: list[object] = ["model", "threads", *PEERS, *OURS, "speed"]
-    publish("int8", [header, *rows], to_docs=len(sys.argv) == 1)
+    rows: list[list[object]] = [
+        [
+            "model",
+            "threads",
+            "fastest peer",
+            *contest.headings("peer", "Sluice"),
+            "on over off",
+            "speed",
+        ]
+    ]
+    speeds = []
+    for case in filter(peers_for, [word for word in sys.argv[1:] if word != "--quick"] or CASES):
+        model, original, make_feeds = CASES[case]
+        feeds = make_feeds()
+        expected = exact.first_output(original, feeds)
+        for threads in [1, 2]:
+            of = contest.measure(model, feeds, expected, peers_for(case) | OURS, threads, rounds)
+            _, peer = min((of[name]["ms"], name) for name in peers_for(case))
+            speeds.append(of[peer]["ms"] / of["Sluice"]["ms"])
+            figures = [*contest.cells(of[peer]), *contest.cells(of["Sluice"])]
+            gain = f"{of['off']['ms'] / of['Sluice']['ms']:.2f}"
+            rows.append(
+                [
+                    case,
+                    threads,
+                    peer.removesuffix(" by default"),
+                    *figures,
+                    gain,
+                    contest.bold(speeds[-1]),
+                ]
+            )
+    mean = contest.bold(statistics.geometric_mean(speeds))
+    rows.append(["geometric mean", *[""] * (len(rows[0]) - 2), mean])
+    publish("int8_avx2" if IS_CAPPED else "int8", rows, to_docs=len(sys.argv) == 1)
 
 
 if __name__ == "__main__":

@@ -6,94 +6,104 @@ Without arguments it rewrites the tables and the chart in docs/performance.md. -
 TensorFlow and takes fewer turns.
 """
 
+import statistics
 import sys
 from collections.abc import Callable
-from contextlib import ExitStack
 from functools import partial
-from pathlib import Path
 
+import contest
 import engines
+import exact
 import numpy as np
-from harness import ROOT, SCRATCH, Figures, Worker, interleave, publish
+from contest import PEERS, bold, cells, headings
+from harness import ROOT, Figures, interleave, publish
 from models import MODELS, Feeds, model_path, photos, sentence
 
 CASES: dict[str, tuple[str, Callable[[], Feeds]]] = {
-    "ranking": ("ranking", lambda: MODELS["ranking"].samples()[0]),
     "ResNet-18": ("resnet18", photos),
     "ResNet-50": ("resnet50", photos),
     "MobileNetV2": ("mobilenetv2", photos),
     "MiniLM-16": ("minilm", partial(sentence, 16)),
     "MiniLM-128": ("minilm", partial(sentence, 128)),
+    "ranking": ("ranking", lambda: MODELS["ranking"].samples()[0]),
 }
-CONTENDERS: dict[str, Callable[[Path, int], Worker]] = {
-    "ONNX Runtime": partial(engines.peer, "onnxruntime"),
-    "OpenVINO": partial(engines.peer, "openvino"),
-    "mkl": partial(engines.sluice, "mkl", "on"),
-    "mkl_threadpool": partial(engines.sluice, "mkl_threadpool", "on"),
-    "off": partial(engines.sluice, "mkl_threadpool", "off"),
-    "forced": partial(engines.sluice, "mkl_threadpool", "forced"),
-    "TensorFlow on": partial(engines.peer, "tensorflow_on"),
-    "TensorFlow off": partial(engines.peer, "tensorflow_off"),
-}
-PEERS = ["ONNX Runtime", "OpenVINO"]
 OURS = ["mkl", "mkl_threadpool"]
-TOLERANCE = 1e-4  # Of the largest output.
+IN_FLOAT32 = {
+    **PEERS,
+    **{variant: contest.ours("on", variant=variant) for variant in OURS},
+    "highest": contest.ours("on", "highest"),
+    "off": contest.ours("off"),
+    "forced": contest.ours("forced"),
+}
+IN_BFLOAT16 = {
+    "OpenVINO by default": contest.OPENVINO_BY_DEFAULT,
+    "bfloat16": contest.ours("on", "bfloat16"),
+    "bfloat16 off": contest.ours("off", "bfloat16"),
+}
+# It is compared with itself only, and its long turns would part the others'.
+TENSORFLOW = {side: partial(engines.peer, f"tensorflow_{side}") for side in ["on", "off"]}
+TOLERANCE = 1e-4
 
 Results = dict[tuple[str, int], dict[str, Figures]]
 
 
-def measure(case: str, threads: int, names: list[str], rounds: int) -> dict[str, Figures]:
+def measure(case: str, threads: int, with_bfloat16: bool, quick: bool) -> dict[str, Figures]:
     model, make_feeds = CASES[case]
-    outputs = Path(SCRATCH.name, "outputs.npz")
-    first = {"inputs": engines.saved(make_feeds()), "outputs": outputs, "ms": 100}
-    with ExitStack() as stack:
-        workers, cold, answers = {}, {}, {}
-        for name in names:
-            workers[name] = stack.enter_context(CONTENDERS[name](model_path(model), threads))
-            cold[name] = workers[name].ask(first)
-            answers[name] = np.load(outputs)["first"]
-            reference = answers[PEERS[0]]
-            if not abs(answers[name] - reference).max() <= TOLERANCE * abs(reference).max():
-                sys.exit(f"{name} disagrees with {PEERS[0]} on {case}")
-        for worker in workers.values():
-            worker.pin(threads)
-        turns = {name: partial(worker.ask, {"ms": 10}) for name, worker in workers.items()}
-        # TensorFlow is compared with itself only, and its long turns would part the others'.
-        apart = {name: turns.pop(name) for name in names if name.startswith("TensorFlow")}
-        warm = interleave(turns, rounds) | interleave(apart, rounds // 4)
-    print(case, threads, {name: round(warm[name]["ms"], 3) for name in names}, file=sys.stderr)
-    return {name: cold[name] | {"ms": warm[name]["ms"]} for name in names}
+    feeds = make_feeds()
+    run = partial(contest.measure, model, feeds, exact.first_output(model, feeds))
+    found = run(IN_FLOAT32 | (IN_BFLOAT16 if with_bfloat16 else {}), threads, 7 if quick else 41)
+    if wrong := [name for name in IN_FLOAT32 if not found[name]["error"] <= TOLERANCE]:
+        sys.exit(f"{', '.join(wrong)}: wrong on {case}")
+    if not quick:
+        found |= {f"TensorFlow {side}": of for side, of in run(TENSORFLOW, threads, 10).items()}
+    return found
 
 
 def speedup(figures: dict[str, Figures], name: str) -> float:
     return min(figures[peer]["ms"] for peer in PEERS) / figures[name]["ms"]
 
 
-def tables(results: Results) -> dict[str, list[list[object]]]:
-    latency: list[list[object]] = [["model", "threads", *PEERS, *(f"`{name}`" for name in OURS)]]
-    switch: list[list[object]] = [
-        ["model", "threads", "on over off", "off over ONNX Runtime", "share in oneDNN",
-         "forced: share; time over `auto`", "TensorFlow: on over off"]
-    ]  # fmt: skip
+def with_mean(rows: list[list[object]], speeds: dict[tuple[str, int], float]) -> list[list[object]]:
+    """Adds a last column of speeds, and their mean without the ranking model's, which is apart."""
+    counted = [speed for (case, _), speed in speeds.items() if case != "ranking"] or [np.nan]
+    mean = ["geometric mean, without ranking", *[""] * (len(rows[0]) - 1)]
+    last = ["speed", *map(bold, [*speeds.values(), statistics.geometric_mean(counted)])]
+    return [[*row, cell] for row, cell in zip([*rows, mean], last, strict=True)]
 
-    for (case, threads), of in results.items():
-        ms = {name: figures["ms"] for name, figures in of.items()}
-        ours = [f"{ms[name]:.3g} ms (**{speedup(of, name):.2f}×**)" for name in OURS]  # noqa: RUF001
-        latency.append([case, threads, *(f"{ms[name]:.3g} ms" for name in PEERS), *ours])
-        on = ms["mkl_threadpool"]
-        tensorflow = [ms.get(f"TensorFlow {side}", np.nan) for side in ["on", "off"]]
-        switch.append(
-            [
-                case,
-                threads,
-                f"{on / ms['off']:.2f}",
-                f"{ms['off'] / ms['ONNX Runtime']:.2f}",
-                f"{of['mkl_threadpool']['onednn_share']:.0%}",
-                f"{of['forced']['onednn_share']:.0%}; {ms['forced'] / on:.2f}",
-                f"{tensorflow[0] / tensorflow[1]:.2f} ({tensorflow[0]:.3g} ms)",
-            ]
+
+def latency_table(results: Results) -> list[list[object]]:
+    rows: list[list[object]] = [["model", "threads", *headings(*PEERS, "`highest`", "Sluice")]]
+    for key, of in results.items():
+        rows.append(
+            [*key, *(cell for name in [*PEERS, "highest", OURS[1]] for cell in cells(of[name]))]
         )
-    return {"latency": latency, "switch": switch}
+    return with_mean(rows, {key: speedup(of, OURS[1]) for key, of in results.items()})
+
+
+def bfloat16_table(results: Results) -> list[list[object]]:
+    peer, on, off = IN_BFLOAT16
+    rows: list[list[object]] = [
+        ["model", "threads", *headings("OpenVINO", "Sluice"), "on over off"]
+    ]
+    for key, of in results.items():
+        rows.append([*key, *cells(of[peer]), *cells(of[on]), f"{of[off]['ms'] / of[on]['ms']:.2f}"])
+    return with_mean(rows, {key: of[peer]["ms"] / of[on]["ms"] for key, of in results.items()})
+
+
+def switch_table(results: Results) -> list[list[object]]:
+    rows: list[list[object]] = [
+        ["model", "threads", "on over off", "time in oneDNN", "forced over on", "`mkl` over `mkl_threadpool`",
+         "TensorFlow: on over off"]
+    ]  # fmt: skip
+    for key, of in results.items():
+        ms = {name: figures["ms"] for name, figures in of.items()}
+        on = ms[OURS[1]]
+        tensorflow = ms.get("TensorFlow off", np.nan) / ms.get("TensorFlow on", np.nan)
+        gain, *others = (
+            f"{x:.2f}" for x in [ms["off"] / on, on / ms["forced"], on / ms["mkl"], tensorflow]
+        )
+        rows.append([*key, gain, f"{of[OURS[1]]['onednn_share']:.0%}", *others])
+    return rows
 
 
 def loading(case: str) -> list[object]:
@@ -102,11 +112,11 @@ def loading(case: str) -> list[object]:
     request = {"inputs": engines.saved(make_feeds()), "ms": 0}
 
     def start(name: str) -> Figures:
-        with CONTENDERS[name](model_path(model), 1) as worker:
+        with IN_FLOAT32[name](model_path(model), 1) as worker:
             figures = worker.ask(request)
         return {"ms": figures["load_ms"] + figures["first_ms"], "mb": figures["peak_mb"]}
 
-    found = interleave({name: partial(start, name) for name in [OURS[1], PEERS[0]]}, 7)
+    found = interleave({name: partial(start, name) for name in [OURS[1], "ONNX Runtime"]}, 7)
     return [
         case,
         *(f"{figures['ms']:.0f} ms, {figures['mb']:.0f} MB" for figures in found.values()),
@@ -134,19 +144,20 @@ def plot(results: Results) -> None:
 
 
 def main() -> None:
-    quick = "--quick" in sys.argv
+    with_bfloat16 = contest.cpu_class() in ["avx512_bf16", "amx"]
     cases = [word for word in sys.argv[1:] if word != "--quick"] or CASES
-    names = [name for name in CONTENDERS if not (quick and name.startswith("TensorFlow"))]
     results = {
-        (case, threads): measure(case, threads, names, 7 if quick else 41)
+        (case, threads): measure(case, threads, with_bfloat16, "--quick" in sys.argv)
         for case in cases
         for threads in [1, 2]
     }
-    for name, rows in tables(results).items():
-        publish(name, rows, to_docs=len(sys.argv) == 1)
-    loads: list[list[object]] = [["model", "Sluice", PEERS[0]], *map(loading, cases)]
-    publish("loading", loads, to_docs=len(sys.argv) == 1)
-    if len(sys.argv) == 1:
+    to_docs = len(sys.argv) == 1
+    publish("latency", latency_table(results), to_docs)
+    if with_bfloat16:
+        publish("bfloat16", bfloat16_table(results), to_docs)
+    publish("switch", switch_table(results), to_docs)
+    publish("loading", [["model", "Sluice", "ONNX Runtime"], *map(loading, cases)], to_docs)
+    if to_docs:
         plot(results)
 
 

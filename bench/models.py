@@ -65,7 +65,9 @@ def _quantized(source: str, form: str) -> Model:
         import pictures
         import quantizer
 
-        quantizer.write(model_path(source), [{"image": x} for x in pictures.crops(0, 32)], form, path)
+        quantizer.write(
+            model_path(source), [{"image": x} for x in pictures.crops(0, 32)], form, path
+        )
 
     return Model(write, samples)
 
@@ -119,7 +121,7 @@ def photos(batch: int = 1) -> Feeds:
 _PHOTOS = _images(3, 224, 224)
 _BATCH = {0: "batch"}
 _TOKENS = {0: "batch", 1: "length"}
-_MINILM = "Xenova/all-MiniLM-L6-v2"
+MINILM = "Xenova/all-MiniLM-L6-v2"
 
 REAL_MODELS = {
     **_exported("resnet18", lambda e: e.classifier("resnet18.a1_in1k"), _PHOTOS, image=_BATCH),
@@ -142,8 +144,8 @@ REAL_MODELS = {
         input_ids={1: "new"},
         past={4: "old"},
     ),
-    "minilm": _published(_MINILM, "onnx/model.onnx", _sentences),
-    "minilm_int8": _published(_MINILM, "onnx/model_quantized.onnx", _sentences),
+    "minilm": _published(MINILM, "onnx/model.onnx", _sentences),
+    "minilm_int8": _published(MINILM, "onnx/model_quantized.onnx", _sentences),
     "resnet50_qdq_int8": _quantized("resnet50", "QDQ"),
     "resnet18_qoperator_int8": _quantized("resnet18", "QOperator"),
     "piper": _published(

@@ -28,5 +28,8 @@ int main(int /*argc*/, char** argv) {
                      {"unrated_ns", found.unrated_ns},
                      {"ns", found.ns}});
   }
-  std::cout << nlohmann::json{{"cpu_class", tuned.conditions.cpu_class}, {"times", times}} << '\n';
+  std::cout << nlohmann::json{{"cpu_class", tuned.conditions.cpu_class},
+                              {"yardstick_ns", tuned.yardstick_ns},
+                              {"times", times}}
+            << '\n';
 }

@@ -134,7 +134,8 @@ std::pair<int, std::string> Load(const char* path, std::vector<const char*> opti
 
 TEST(LoadTest, TakesEveryOption) {
   EXPECT_THAT(Load(kDigits, {"onednn=off", "placement=onednn", "stock_only=Conv", "stock_only=Gemm",
-                             "threads=1", "inter_op=1", "flush_denormals=on", "cache_bytes=0", "precision=bfloat16"}),
+                             "threads=1", "inter_op=1", "flush_denormals=on", "cache_bytes=0",
+                             "precision=bfloat16"}),
               Succeeds());
 }
 
@@ -148,7 +149,8 @@ TEST(LoadTest, NamesWhatIsWrong) {
   EXPECT_THAT(Load(kDigits, {"onednn=maybe"}), IsInvalid("onednn is 'maybe'"));
   EXPECT_THAT(Load(kDigits, {"placement=best"}), IsInvalid("expected auto or onednn"));
   EXPECT_THAT(Load(kDigits, {"precision=low"}), IsInvalid("expected highest, high or bfloat16"));
-  EXPECT_THAT(Load(kDigits, {"tuning=absent.json"}), Pair(kSluiceNotFound, HasSubstr("absent.json")));
+  EXPECT_THAT(Load(kDigits, {"tuning=absent.json"}),
+              Pair(kSluiceNotFound, HasSubstr("absent.json")));
 }
 
 TEST(TensorTest, KeepsEachType) {

@@ -7,7 +7,7 @@
 #include <span>
 #include <string_view>
 
-#include "core/ops/operand.h"
+#include "core/ops/epilogue.h"
 #include "core/simd/cpu_class.h"
 #include "core/threading/team.h"
 
@@ -39,5 +39,8 @@ using RateTable = std::span<const Rate> (*)(CpuClass);
 // What reading or writing a tensor once adds. Arithmetic hides a small one, which stays in the
 // cache.
 double StreamedBytes(const Shape& shape, DType dtype);
+
+// As in a step of its own. No rate includes it.
+Cost CostOfActivation(const Epilogue& epilogue, const Shape& result);
 
 }  // namespace sluice

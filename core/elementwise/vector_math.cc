@@ -69,7 +69,8 @@ HWY_INLINE V Swish(V x) {
     return hn::Div(x, hn::Add(Splat(x, 1), ExpOf(hn::Neg(x))));
   } else {
     const hn::DFromV<V> d;
-    const auto [shifted, power] = SplitExp(hn::Clamp(hn::Neg(x), Splat(x, -80), Splat(x, 88.7)), 127);
+    const auto [shifted, power] =
+        SplitExp(hn::Clamp(hn::Neg(x), Splat(x, -80), Splat(x, 88.7)), 127);
     const auto scale = hn::ShiftLeft<23>(hn::BitCast(hn::RebindToSigned<decltype(d)>(), shifted));
     return hn::Div(x, hn::MulAdd(power, hn::BitCast(d, scale), Splat(x, 1)));
   }
@@ -129,7 +130,7 @@ FunctionTable BuildTable() {
   Row(t, "Erf", kFloatTypes, 1.2, [](auto x) HWY_ATTR { return Erf(x); });
   Row(t, "Gelu", kFloatTypes, 1.5, [](auto x) HWY_ATTR { return Gelu(x); });
   Row(t, "GeluTanh", kFloatTypes, 1.5, [](auto x) HWY_ATTR { return GeluTanh(x); });
-  Row(t, "Swish", kFloatTypes, 1.3, [](auto x) HWY_ATTR { return Swish(x); });
+  Row(t, "Swish", kFloatTypes, 1, [](auto x) HWY_ATTR { return Swish(x); });
   Row(t, "HardSwish", kFloatTypes, 0.3, [](auto x) HWY_ATTR { return HardSwish(x); });
   Row(t, "Softplus", kFloatTypes, 4, [](auto x) HWY_ATTR { return Softplus(x); });
   Row(t, "Log", kFloatTypes, 2, []<class V>(V x) HWY_ATTR { return Within(x, kTiny, kHuge, hn::Log(D<V>(), x), std::log); });

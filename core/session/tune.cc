@@ -1,10 +1,14 @@
 #include "core/session/tune.h"
 
 #include <algorithm>
+#include <array>
 #include <chrono>
+#include <cmath>
 
 #include "core/formats/onnx_reader.h"
+#include "core/graph/builder.h"
 #include "core/session/model.h"
+#include "core/tensor/storage.h"
 
 namespace sluice {
 namespace {
@@ -12,23 +16,59 @@ namespace {
 using Clock = std::chrono::steady_clock;
 using Seconds = std::chrono::duration<double>;
 
-constexpr int kLeastTurns = 5;
+constexpr int kLeastRuns = 6;
 constexpr int kMostRounds = 32;  // A model whose shapes are random would never run out of steps.
 
-// The two models take turns, and each runs once more to have the caches to itself. The times of
-// `steady`, which are appended, show how the machine's own speed drifts.
-void TakeTurns(Model& steady, Model& trial, Explorer& explorer, const Feeds& feeds,
-               Seconds duration, std::vector<Seconds>& times) {
-  const auto end = Clock::now() + duration;
-  for (int turn = 0; turn < kLeastTurns || Clock::now() < end; ++turn) {
-    steady.Run(feeds);
-    const Clock::time_point start = Clock::now();
-    steady.Run(feeds);
-    times.emplace_back(Clock::now() - start);
-    trial.Run(feeds);
-    explorer.EndRun(std::nullopt);
-    trial.Run(feeds);
-    explorer.EndRun(times.back() / times.front());
+// A round lasts up to so many times longer, until it has had its runs at a quiet time.
+constexpr double kPatience = 3;
+constexpr double kQuiet = 1.15;
+
+// The same small work again and again, whose time shows how busy the machine is. A virtual
+// machine's neighbours can halve its speed for seconds.
+class Yardstick {
+ public:
+  double Nanoseconds() {
+    std::array<double, 5> times;
+    for (double& time : times) {
+      const Clock::time_point start = Clock::now();
+      model_.Run(feeds_);
+      time = std::chrono::duration<double, std::nano>(Clock::now() - start).count();
+    }
+    std::ranges::sort(times);
+    const double median = times[times.size() / 2];
+    quietest_ = std::min(quietest_, median);
+    return median;
+  }
+
+  double quietest() const { return quietest_; }
+
+ private:
+  static Graph DenseLayer() {
+    GraphBuilder builder;
+    builder.AddInput({"x"});
+    builder.AddConstant("w", Zeros(DType::kFloat32, {128, 128}));
+    builder.AddNode({.op = "MatMul"}, {"x", "w"}, {"y"});
+    builder.AddOutput({"y"});
+    return std::move(builder).Build();
+  }
+
+  Model model_{DenseLayer, {.onednn = false, .threads = 1}};
+  Feeds feeds_ = {{"x", Zeros(DType::kFloat32, {192, 128})}};
+  double quietest_ = HUGE_VAL;
+};
+
+void RunRound(Model& model, const Feeds& feeds, Seconds duration, Explorer& explorer,
+              Yardstick& yardstick) {
+  const Clock::time_point start = Clock::now();
+  double before = yardstick.Nanoseconds();
+  for (int runs = 1, quiet_runs = 0;; ++runs) {
+    model.Run(feeds);
+    const double after = yardstick.Nanoseconds();
+    explorer.EndRun((before + after) / 2);
+    quiet_runs += std::max(before, after) < kQuiet * yardstick.quietest() ? 1 : 0;
+    before = after;
+    const double patience = 2 * quiet_runs >= kLeastRuns ? 1 : kPatience;
+    if (runs >= kLeastRuns && Clock::now() - start >= patience * duration) return;
   }
 }
 
@@ -44,26 +84,21 @@ Tuned Tune(const std::filesystem::path& model, SessionOptions options, const Fee
            double seconds, absl::FunctionRef<void(int)> on_round) {
   options.placement = Placement::kAuto;
   options.tuning.clear();
-  const auto read = [&] { return ReadOnnxModel(model); };
-  Model steady(read, options);
-  Tuned tuned = {steady.conditions()};
+  Tuned tuned;
   Explorer explorer;
-  std::vector<Seconds> times;
+  Yardstick yardstick;
   for (; tuned.rounds < kMostRounds; explorer.EndRound()) {
-    Model trial(read, options, {.steering = &explorer});
+    Model trial([&] { return ReadOnnxModel(model); }, options, {.steering = &explorer});
+    tuned.conditions = trial.conditions();
     trial.Run(feeds);
+    explorer.EndRun(std::nullopt);
     if (!explorer.is_exploring()) break;
     on_round(++tuned.rounds);
-    TakeTurns(steady, trial, explorer, feeds, Seconds(seconds), times);
+    RunRound(trial, feeds, Seconds(seconds), explorer, yardstick);
   }
-  if (times.empty()) return tuned;
-
-  // As they would be at a quiet time.
-  const Seconds first = times.front();
-  std::ranges::sort(times);
+  tuned.yardstick_ns = yardstick.quietest();
   tuned.measurements = explorer.measurements();
-  for (auto& [trial, measurement] : tuned.measurements)
-    measurement.ns *= times[times.size() / 10] / first;
+  for (auto& [trial, measurement] : tuned.measurements) measurement.ns *= tuned.yardstick_ns;
   return tuned;
 }
 

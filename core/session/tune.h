@@ -15,6 +15,8 @@ struct Tuned {
   Conditions conditions;
   std::map<Trial, Measurement> measurements;
   int rounds = 0;
+  double yardstick_ns =
+      0;  // Of some fixed work, at the quietest time. The times are scaled to that.
 
   std::string file() const;
 };

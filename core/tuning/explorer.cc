@@ -107,7 +107,8 @@ Kernel Explorer::Watch(Kernel kernel, const Computation& computation, const Offe
 void Explorer::EndRun(std::optional<double> slowdown) {
   for (auto& [trial, account] : accounts_) {
     if (slowdown && account.calls > 0)
-      account.samples.push_back(account.ns / static_cast<double>(account.calls) / *slowdown);
+      account.samples.emplace_back(*slowdown,
+                                   account.ns / static_cast<double>(account.calls) / *slowdown);
     account.ns = 0;
     account.calls = 0;
   }
@@ -117,9 +118,10 @@ void Explorer::EndRun(std::optional<double> slowdown) {
 void Explorer::EndRound() {
   for (auto& [trial, account] : accounts_) {
     if (account.samples.empty() || !trying_.contains(trial)) continue;
-    const auto median = account.samples.begin() + std::ssize(account.samples) / 2;
-    std::ranges::nth_element(account.samples, median);
-    account.measurement.ns = *median;
+    std::ranges::sort(account.samples);
+    const auto quieter_half = std::span(account.samples).first((account.samples.size() + 1) / 2);
+    std::ranges::sort(quieter_half, {}, &std::pair<double, double>::second);
+    account.measurement.ns = quieter_half[(quieter_half.size() - 1) / 2].second;
     measurements_.emplace(trial, account.measurement);
   }
   tried_.merge(trying_);

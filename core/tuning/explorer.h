@@ -44,7 +44,7 @@ class Explorer final : public Steering {
     Measurement measurement;
     double ns = 0;  // These two are of the present run.
     int64_t calls = 0;
-    std::vector<double> samples;
+    std::vector<std::pair<double, double>> samples;  // The slowdown, and the time over that.
   };
 
   const Offer* Untried(const Computation& computation) const;

@@ -46,9 +46,11 @@ Estimate EstimateInBFloat16(const Convolution& conv) {
   if (const std::string_view why = WhyNotFloats(conv); !why.empty()) return Decline(why);
   if (conv.is_depthwise()) return Decline("a filter sees one channel");
   const bool common = conv.is_common();
-  const Load load = conv.LoadOf(DType::kBFloat16, RoundUp(conv.depth(), common ? kTileDepth / 2 : 2));
-  return InBFloat16(EstimateCall(load, common ? "bfloat16 convolution" : "uncommon bfloat16 convolution"),
-                    conv.source());
+  const Load load =
+      conv.LoadOf(DType::kBFloat16, RoundUp(conv.depth(), common ? kTileDepth / 2 : 2));
+  return InBFloat16(
+      EstimateCall(load, common ? "bfloat16 convolution" : "uncommon bfloat16 convolution"),
+      conv.source());
 }
 
 Kernel MakeIn(DType dtype, const Convolution& conv, KernelBuilder& builder) {

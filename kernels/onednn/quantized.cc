@@ -11,7 +11,7 @@
 namespace sluice {
 namespace {
 
-constexpr int64_t kLeastDepth = 16;  // It pads a shallower tap.
+constexpr int64_t kDepthUnit = 8;  // Between what VNNI and AMX pad a tap to.
 
 bool IsKnownToBeZero(Operand zero_point) {
   return !zero_point ||
@@ -34,9 +34,11 @@ Estimate EstimateInBytes(const ops::Quantized<Product>& op) {
   if (!op.left.scale) return Decline("it would round the sums to float32");
   if (conv.epilogue().residual && op.result.scale)
     return Decline("it adds a residual only of the result's own type");
-  Estimate estimate =
-      EstimateCall(conv.LoadOf(DType::kInt8, RoundUp(conv.depth(), kLeastDepth)),
-                   conv.is_depthwise() ? "8-bit depthwise convolution" : "8-bit convolution");
+  const bool common = conv.is_common();
+  const Load load = conv.LoadOf(DType::kInt8, RoundUp(conv.depth(), common ? kDepthUnit : 4));
+  Estimate estimate = EstimateCall(load, conv.is_depthwise() ? "8-bit depthwise convolution"
+                                         : common            ? "8-bit convolution"
+                                                             : "uncommon 8-bit convolution");
   estimate.precision = "int8";
   return estimate;
 }

@@ -114,7 +114,9 @@ class Session:
             "precision": precision,
         }
         tuning_file = None if tuning is None else TuningFile(tuning)
-        self.__setstate__({"_version": 2, "_source": source, "_options": options, "_tuning": tuning_file})
+        self.__setstate__(
+            {"_version": 2, "_source": source, "_options": options, "_tuning": tuning_file}
+        )
 
     def __getstate__(self) -> dict[str, Any]:
         return {name: value for name, value in vars(self).items() if name != "_session"}

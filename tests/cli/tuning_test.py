@@ -50,7 +50,12 @@ def kernels(sluice, model, *options):
 
 def test_it_times_rivals_and_the_parts_of_a_group_and_names_its_conditions(sluice, tuned):
     timed = {(time["backend"], time["kernel"]) for time in tuned["times"] if time["us"] > 0}
-    stock = ["direct convolution", "Winograd convolution", "depthwise block by lines", "depthwise convolution"]
+    stock = [
+        "direct convolution",
+        "Winograd convolution",
+        "depthwise block by lines",
+        "depthwise convolution",
+    ]
     assert {("stock", kernel) for kernel in stock} <= timed
     assert (("onednn", "convolution") in timed) == sluice.on
     info = sluice.json("info")
@@ -84,9 +89,18 @@ def test_no_time_brings_in_a_kernel_that_declines(sluice, model, tuned, tmp_path
 
 
 @pytest.mark.parametrize(
-    "change", [{"cpu": "Another"}, {"cpu_class": "x"}, {"threads": 999}, {"precision": "bfloat16"}, {"version": 2}]
+    "change",
+    [
+        {"cpu": "Another"},
+        {"cpu_class": "x"},
+        {"threads": 999},
+        {"precision": "bfloat16"},
+        {"version": 2},
+    ],
 )
-def test_a_foreign_file_gets_one_warning_and_changes_nothing(sluice, model, tuned, tmp_path, change):
+def test_a_foreign_file_gets_one_warning_and_changes_nothing(
+    sluice, model, tuned, tmp_path, change
+):
     path = saved(tmp_path, tuned, times=favouring(tuned, "depthwise convolution"), **change)
     result = sluice("explain", model, "--tuning", path)
     (line,) = result.stderr.splitlines()
@@ -136,7 +150,9 @@ def test_compare_follows_the_precision(sluice, model):
     for precision, tolerance in {"highest": 2e-5, "high": 1e-4, "bfloat16": 1e-1}.items():
         report = sluice.json("compare", model, "--precision", precision, "--seconds", 0)
         assert report["tolerance"] == tolerance
-        used = {node[side] for node in report["nodes"] for side in ["on_precision", "off_precision"]}
+        used = {
+            node[side] for node in report["nodes"] for side in ["on_precision", "off_precision"]
+        }
         assert used
         assert "bfloat16" not in used or precision == "bfloat16"
 

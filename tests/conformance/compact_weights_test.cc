@@ -98,7 +98,8 @@ TEST_P(CompactWeights, WinogradTransformsWhatTheyStandFor) {
 TEST_P(CompactWeights, ALookupWidensTheRowsThatItTakes) {
   for (const int64_t axis : {0, 1, 0, 1}) {
     const Tensor rows = Floats({2, 2}, {699, 0, 5, -1});
-    g_.Output(g_.Op("Gather", {Stored({700, 100}, axis), g_.Input(AsContiguous(rows, DType::kInt64))}));
+    g_.Output(
+        g_.Op("Gather", {Stored({700, 100}, axis), g_.Input(AsContiguous(rows, DType::kInt64))}));
     const Tensor expected = Tabulate({2, 2, 100}, [&](const Ints& at) {
       return At(real_, {static_cast<int64_t>(At(rows, {at[0], at[1]})) + 700, at[2]});
     });
@@ -109,7 +110,8 @@ TEST_P(CompactWeights, ALookupWidensTheRowsThatItTakes) {
 }
 
 INSTANTIATE_TEST_SUITE_P(Stored, CompactWeights,
-                         testing::Values(DType::kFloat16, DType::kBFloat16, DType::kInt8, DType::kUint8));
+                         testing::Values(DType::kFloat16, DType::kBFloat16, DType::kInt8,
+                                         DType::kUint8));
 
 TEST(HalfPrecisionModel, KeepsItsWeightsAtTheirSize) {
   for (const DType dtype : kHalves.members()) {

@@ -22,7 +22,8 @@ class FastProducts : public testing::Test {
         Outcome outcome = g.Run({.threads = threads}, {.steering = &steering});
         EXPECT_EQ(Difference(expected, outcome.outputs[0], 1e-5, 2e-5), "");
         std::erase_if(outcome.steps, [](const NodeReport& step) { return step.op == "Copy"; });
-        EXPECT_THAT(outcome.steps, testing::ElementsAre(testing::Field(&NodeReport::kernel, kernel)));
+        EXPECT_THAT(outcome.steps,
+                    testing::ElementsAre(testing::Field(&NodeReport::kernel, kernel)));
       }
     });
   }
@@ -50,7 +51,8 @@ TEST_F(FastProducts, Depthwise) {
     const int64_t channels = Draw(random_, 14, 40);
     const int64_t side = 2 * Draw(random_, 1, 3) + 1;
     const Tensor x = Scrambled(
-        {Draw(random_, 1, 2), channels, side + Draw(random_, 0, 2), Draw(random_, side, 36)}, random_);
+        {Draw(random_, 1, 2), channels, side + Draw(random_, 0, 2), Draw(random_, side, 36)},
+        random_);
     x.data<float>()[Draw(random_, 0, x.size() - 1)] = index % 5 == 0 ? NAN : 1;
     const Tensor w = Weights({channels, 1, side, side});
     const Ints pads = AnyPads(random_, side);
@@ -66,7 +68,8 @@ TEST_F(FastProducts, NarrowGroups) {
   for (int index = 0; index < 16; ++index) {
     const int64_t members = 2 * Draw(random_, 1, 2);
     const int64_t groups = Draw(random_, 8, 13);
-    const Tensor x = Scrambled({2, groups * members, Draw(random_, 3, 5), Draw(random_, 3, 30)}, random_);
+    const Tensor x =
+        Scrambled({2, groups * members, Draw(random_, 3, 5), Draw(random_, 3, 30)}, random_);
     x.data<float>()[Draw(random_, 0, x.size() - 1)] = index % 3 == 0 ? NAN : 1;
     const Tensor w = Weights({groups * members, members, 3, 3});
     const Ints pads = AnyPads(random_, 2);
@@ -88,7 +91,8 @@ TEST_F(FastProducts, DepthwiseBlock) {
     const int64_t side = 2 * Draw(random_, 1, 3) + 1;
     const Tensor x =
         Scrambled({2, widens ? 5 : wide, Draw(random_, 7, 12), Draw(random_, 7, 53)}, random_);
-    x.data<float>()[Draw(random_, 0, x.size() - 1)] = std::array{NAN, INFINITY, 1.0F, 1.0F}[index % 4];
+    x.data<float>()[Draw(random_, 0, x.size() - 1)] =
+        std::array{NAN, INFINITY, 1.0F, 1.0F}[index % 4];
     TestGraph g;
     std::string value = g.Input(x);
     Tensor expected = x;

@@ -32,7 +32,8 @@ constexpr std::array<Way, 5> kWays = {{
     {"onednn", "convolution", "dense layer", Precision::kHighest, "float32", 1e-6},
     {"onednn", "split convolution", "split dense layer", Precision::kHigh, "split float32", 2e-5},
     {"stock", "bfloat16 convolution", "bfloat16 matmul", Precision::kBFloat16, "bfloat16", 1e-2},
-    {"onednn", "bfloat16 convolution", "bfloat16 dense layer", Precision::kBFloat16, "bfloat16", 1e-2},
+    {"onednn", "bfloat16 convolution", "bfloat16 dense layer", Precision::kBFloat16, "bfloat16",
+     1e-2},
 }};
 
 // oneDNN emulates bfloat16 on any AVX-512.
@@ -49,11 +50,13 @@ class EachWay : public testing::TestWithParam<Way> {
     ForceParallelLoops();
   }
 
-  // With the rates of AMX, which has every kernel. Returns the products' steps.
+  // With the rates of a class that has the kernel. Returns the products' steps.
   static Outcome Run(const TestGraph& g, std::string_view kernel, int threads = 1) {
     Preferring steering(kernel, GetParam().backend);
-    Outcome outcome = g.Run({.threads = threads, .precision = GetParam().precision},
-                            {.cpu = CpuClass::kAmx, .steering = &steering});
+    Outcome outcome =
+        g.Run({.threads = threads, .precision = GetParam().precision},
+              {.cpu = GetParam().backend == "onednn" ? CpuClass::kAmx : CpuClass::kAvx512Bf16,
+               .steering = &steering});
     std::erase_if(outcome.steps, [](const NodeReport& step) { return step.flops == 0; });
     EXPECT_THAT(outcome.steps, Each(Field(&NodeReport::backend, GetParam().backend)));
     EXPECT_THAT(outcome.steps, Each(Field(&NodeReport::precision, GetParam().shown)));
@@ -96,8 +99,9 @@ TEST_P(EachWay, AnyLayerWithAnyEpilogueKeepsNanAndInfinity) {
       const int64_t side = Draw(random_, 1, 3);
       const int64_t stride = Draw(random_, 1, 2);
       const int64_t filters = groups > 1 ? 16 : Draw(random_, 1, 70);
-      const Tensor x = AsOperand(Scrambled(
-          {Draw(random_, 1, 2), groups * depth, Draw(random_, 3, 7), Draw(random_, 3, 9)}, random_));
+      const Tensor x = AsOperand(
+          Scrambled({Draw(random_, 1, 2), groups * depth, Draw(random_, 3, 7), Draw(random_, 3, 9)},
+                    random_));
       const Tensor w = AsOperand(RandomFilters({groups * filters, depth, side, side}, random_));
       x.data<float>()[Draw(random_, 0, x.size() - 1)] = odd;
       const Ints pads = AnyPads(random_, side / 2);
@@ -145,7 +149,8 @@ TEST_P(EachWay, ActivationsStayInBFloat16BetweenLayersThatRoundThem) {
   expected = Activated(random_, g, value, expected);
   dense(38);
   value = g.Op("Add", {value, skip});
-  expected = Tabulate(expected.shape(), [&](const Ints& at) { return At(expected, at) + At(skipped, at); });
+  expected = Tabulate(expected.shape(),
+                      [&](const Ints& at) { return At(expected, at) + At(skipped, at); });
   dense(5);
   g.Output(value);
 
@@ -171,9 +176,11 @@ TEST(Precision, OnlyWhatProductsAloneReadIsRounded) {
   g.Output(dense(shared));
   g.Output(g.Op("Abs", {shared}));
   g.Output(g.Op("Add", {dense(x), g.Op("Abs", {x})}));
-  g.Output(dense(g.Op("LayerNormalization", {x, g.Constant(Filled({32}, 1)), g.Constant(Filled({32}, 3))})));
+  g.Output(dense(
+      g.Op("LayerNormalization", {x, g.Constant(Filled({32}, 1)), g.Constant(Filled({32}, 3))})));
   Preferring steering("bfloat16 matmul");
-  const Outcome outcome = g.Run({.precision = Precision::kBFloat16}, {.steering = &steering});
+  const Outcome outcome = g.Run({.precision = Precision::kBFloat16},
+                                {.cpu = CpuClass::kAvx512Bf16, .steering = &steering});
   EXPECT_THAT(Values(outcome.outputs[0]), Each(32));
   EXPECT_THAT(Values(outcome.outputs[1]), Each(kFine));
   EXPECT_THAT(Values(outcome.outputs[2]), Each(kFine - 32));
@@ -192,17 +199,21 @@ TEST(Precision, ADepthwiseBlockOrConvolutionFeedsTheNextProductInBFloat16) {
     TestGraph g;
     std::string value = g.Input(x);
     Tensor expected = x;
-    for (const Shape& shape : {Shape{34, 6, 1, 1}, {34, 1, 3, 3}, {18, 34, 1, 1}, {18, 1, 5, 5}, {8, 18, 1, 1}}) {
+    for (const Shape& shape :
+         {Shape{34, 6, 1, 1}, {34, 1, 3, 3}, {18, 34, 1, 1}, {18, 1, 5, 5}, {8, 18, 1, 1}}) {
       const Tensor w = RandomFilters(shape, random);
       const Ints pads(4, shape[2] / 2);
-      value = g.Op("Conv", {value, g.Constant(w)}, {{"pads", pads}, {"group", shape[1] == 1 ? shape[0] : 1}});
+      value = g.Op("Conv", {value, g.Constant(w)},
+                   {{"pads", pads}, {"group", shape[1] == 1 ? shape[0] : 1}});
       expected = Convolved(expected, w, pads, 1);
       if (index % 4 < 2) expected = Activated(random, g, value, expected);
     }
     g.Output(value);
-    const std::string_view kernel = index % 2 == 0 ? "bfloat16 depthwise block" : "bfloat16 convolution";
+    const std::string_view kernel =
+        index % 2 == 0 ? "bfloat16 depthwise block" : "bfloat16 convolution";
     Preferring steering(kernel);
-    const Outcome outcome = g.Run({.precision = Precision::kBFloat16}, {.steering = &steering});
+    const Outcome outcome = g.Run({.precision = Precision::kBFloat16},
+                                  {.cpu = CpuClass::kAvx512Bf16, .steering = &steering});
     EXPECT_GE(outcome.Count(kernel), 2);
     EXPECT_EQ(DifferenceFromLargest(expected, outcome.outputs[0], 2e-2), "");
   }
@@ -213,7 +224,9 @@ TEST(Precision, NoClassOfCpuAndNoPreferenceTakesMoreThanWasAllowed) {
     for (const Way& way : kWays) {
       Preferring steering(way.convolution, way.backend);
       const auto steps_at = [&](Precision precision) {
-        return SmallResNet(16).Run({.precision = precision}, {.cpu = cpu, .steering = &steering}).steps;
+        return SmallResNet(16)
+            .Run({.precision = precision}, {.cpu = cpu, .steering = &steering})
+            .steps;
       };
       EXPECT_THAT(steps_at(Precision::kHigh), Each(Field(&NodeReport::precision, Ne("bfloat16"))));
       EXPECT_THAT(steps_at(Precision::kHighest), Each(Field(&NodeReport::precision, "float32")));
@@ -223,7 +236,8 @@ TEST(Precision, NoClassOfCpuAndNoPreferenceTakesMoreThanWasAllowed) {
 
 TEST(Precision, HighestTurnsWinogradOff) {
   TestGraph g;
-  g.Output(g.Op("Conv", {g.Input(Filled({1, 16, 8, 8}, 1)), g.Constant(Filled({16, 16, 3, 3}, 1))}));
+  g.Output(
+      g.Op("Conv", {g.Input(Filled({1, 16, 8, 8}, 1)), g.Constant(Filled({16, 16, 3, 3}, 1))}));
   Preferring steering("Winograd convolution");
   EXPECT_EQ(g.Run({}, {.steering = &steering}).Count("Winograd convolution"), 1);
   const Outcome outcome = g.Run({.precision = Precision::kHighest}, {.steering = &steering});

@@ -67,8 +67,9 @@ class Quantized : public testing::Test {
   // `varies` is the shape of the scales, as they broadcast against the values.
   Stored Store(const Shape& shape, DType dtype, bool constant, const Shape& varies = {}) {
     const Tensor values = Bytes(shape, dtype);
-    const Tensor zeros = constant && (Coin() || usual_types_) ? Filled(varies, static_cast<float>(Least(dtype) + 128))
-                                            : Bytes(varies, dtype);
+    const Tensor zeros = constant && (Coin() || usual_types_)
+                             ? Filled(varies, static_cast<float>(Least(dtype) + 128))
+                             : Bytes(varies, dtype);
     const Tensor scales = Tabulate(
         varies, [&](const Ints&) { return static_cast<double>(Draw(random_, 50, 200)) / 1e4; });
     const auto flat = [&](const Tensor& x, DType type) {
@@ -227,8 +228,9 @@ TEST_F(Quantized, OneDnnTakesUnsignedValuesAndSymmetricWeightsIfItHasVnni) {
   for (int index = 0; index < kLayers / 2; ++index) {
     const Convolution c = AnyConvolution();
     const Tensor bias = Random({c.real.shape()[1]}, random_);
-    const std::string y = g_.Op(
-        "Relu", {g_.Op("Conv", {Dequantize(c.x), Dequantize(c.w), g_.Constant(bias)}, c.attributes)});
+    const std::string y =
+        g_.Op("Relu",
+              {g_.Op("Conv", {Dequantize(c.x), Dequantize(c.w), g_.Constant(bias)}, c.attributes)});
     const Tensor real = Mapped(
         c.real, [&](double x, const Ints& at) { return std::max(x + At(bias, {at[1]}), 0.0); });
     index % 4 == 0 ? Check(y, real, c.kernel) : QuantizeAndCheck(y, real, AnyByte(), c.kernel);

@@ -9,9 +9,10 @@ EpilogueInputs ProduceImage(const ops::Conv& conv, KernelBuilder& builder) {
   return ReadEpilogue(conv.epilogue, builder);
 }
 
-Load LoadOfImages(const ops::Conv& conv, DType dtype) {
-  return {.data_bytes = StreamedBytes(conv.image.shape(), dtype) +
-                        StreamedBytes(conv.outputs[0].shape, dtype)};
+Estimate EstimateConv(const ops::Conv& conv, Load own, DType dtype) {
+  const Shape& result = conv.outputs[0].shape;
+  own.data_bytes = StreamedBytes(conv.image.shape(), dtype) + StreamedBytes(result, dtype);
+  return {.work = CostOfActivation(conv.epilogue, result), .load = own};
 }
 
 void OfferConvolutions(Backend& backend) {

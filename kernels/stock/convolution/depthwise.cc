@@ -34,7 +34,7 @@ Load LoadOfDepthwise(const ops::Conv& conv) {
 Estimate EstimateDepthwise(const ops::Conv& conv) {
   if (!conv.is_depthwise()) return Decline("a filter sees several channels");
   if (Widened(conv.image.dtype()) != DType::kFloat32) return Decline("it computes in float32");
-  return {.load = LoadOfDepthwise(conv) + LoadOfImages(conv, DType::kFloat32)};
+  return EstimateConv(conv, LoadOfDepthwise(conv), DType::kFloat32);
 }
 
 Estimate EstimateNarrowGroups(const ops::Conv& conv) {
@@ -45,7 +45,7 @@ Estimate EstimateNarrowGroups(const ops::Conv& conv) {
     return Decline("it takes a window 3 wide, over equal groups that share a vector");
   }
   if (conv.epilogue.residual) return Decline("it adds no residual");
-  return {.load = LoadOfDepthwise(conv) + LoadOfImages(conv, DType::kFloat32)};
+  return EstimateConv(conv, LoadOfDepthwise(conv), DType::kFloat32);
 }
 
 Kernel MakeDepthwise(const ops::Conv& conv, KernelBuilder& builder) {
@@ -53,7 +53,7 @@ Kernel MakeDepthwise(const ops::Conv& conv, KernelBuilder& builder) {
   const DepthwiseOperands finish = {.clamp = conv.epilogue.clamp,
                                     .activation = ArrayFunction(conv.epilogue.activation),
                                     .narrow = {DType::kFloat32, builder.output().dtype},
- .members = conv.weights.shape()[1]};
+                                    .members = conv.weights.shape()[1]};
   const bool packs = conv.weights.is_constant();
   return [image = builder.Read(conv.image, ChannelsLast(DType::kFloat32, conv.image.shape())),
           epilogue = ProduceImage(conv, builder),

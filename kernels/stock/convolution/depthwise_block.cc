@@ -161,6 +161,7 @@ Estimate EstimateDepthwiseBlock(DType dtype, const ops::DepthwiseBlock& block) {
   if (!GoesByLines(depthwise.window, depthwise.groups) || depthwise.image.size() == 0)
     return Decline("it takes a plain window 3, 5 or 7 wide, and 16 channels or more");
 
+  Cost work = CostOfActivation(depthwise.epilogue, depthwise.outputs[0].shape);
   Load load = {.elements = depthwise.flops / 2,
                .data_bytes = StreamedBytes(block.image().shape(), TypeOfImage(block, dtype)) +
                              StreamedBytes(block.outputs[0].shape, dtype)};
@@ -173,13 +174,14 @@ Estimate EstimateDepthwiseBlock(DType dtype, const ops::DepthwiseBlock& block) {
                                    : "";
     if (!why.empty()) return Decline(why);
     const Load product = LoadOfDirect(conv, dtype);
+    work = work + CostOfActivation(conv.epilogue, conv.outputs[0].shape);
     load.flops += product.flops;
     load.weight_bytes +=
         product.weight_bytes *
         static_cast<double>(Product(conv.image.shape(), 2, 3) * conv.image.shape()[0]);
   }
-  if (dtype == DType::kFloat32) return {.load = load};
-  Estimate estimate = InBFloat16({.load = load}, block.image());
+  if (dtype == DType::kFloat32) return {work, load};
+  Estimate estimate = InBFloat16({work, load}, block.image());
   estimate.reads_narrow = block.widen.has_value();
   return estimate;
 }

@@ -8,7 +8,8 @@
 namespace sluice {
 
 Load LoadOfDirect(const ops::Conv& conv, DType dtype) {
-  return LoadOfProduct(conv.flops, conv.weights, conv.weights.shape()[0] / conv.groups, dtype);
+  return LoadOfProduct(conv.flops, conv.weights, conv.outputs[0].shape,
+                       conv.weights.shape()[0] / conv.groups, dtype);
 }
 
 Kernel DirectKernel(const ops::Conv& conv, Input image, const EpilogueInputs& epilogue,
@@ -29,7 +30,7 @@ Kernel DirectKernel(const ops::Conv& conv, Input image, const EpilogueInputs& ep
 
 Estimate EstimateDirect(const ops::Conv& conv) {
   const DType dtype = Widened(conv.image.dtype());
-  return {.load = LoadOfDirect(conv, dtype) + LoadOfImages(conv, dtype)};
+  return EstimateConv(conv, LoadOfDirect(conv, dtype), dtype);
 }
 
 Kernel MakeDirect(const ops::Conv& conv, KernelBuilder& builder) {
@@ -40,9 +41,8 @@ Kernel MakeDirect(const ops::Conv& conv, KernelBuilder& builder) {
 Estimate EstimateDirectInBFloat16(const ops::Conv& conv) {
   const std::string_view why = WhyNotInPairs(conv.weights, conv.weights.shape()[1]);
   if (!why.empty()) return Decline(why);
-  return InBFloat16(
-      {.load = LoadOfDirect(conv, DType::kBFloat16) + LoadOfImages(conv, DType::kBFloat16)},
-      conv.image);
+  return InBFloat16(EstimateConv(conv, LoadOfDirect(conv, DType::kBFloat16), DType::kBFloat16),
+                    conv.image);
 }
 
 Kernel MakeDirectInBFloat16(const ops::Conv& conv, KernelBuilder& builder) {

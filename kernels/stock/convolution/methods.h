@@ -11,8 +11,9 @@ namespace sluice {
 // Sets the output's layout, and reads the epilogue's operands to match.
 EpilogueInputs ProduceImage(const ops::Conv& conv, KernelBuilder& builder);
 
-// Moving a convolution's images. The two below are of its arithmetic and weights alone.
-Load LoadOfImages(const ops::Conv& conv, DType dtype);
+// Adds moving its images, and its activation, to the load of its arithmetic and weights. The two
+// below give such loads.
+Estimate EstimateConv(const ops::Conv& conv, Load own, DType dtype);
 Load LoadOfDirect(const ops::Conv& conv, DType dtype);
 Load LoadOfDepthwise(const ops::Conv& conv);
 

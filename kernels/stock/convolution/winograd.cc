@@ -205,9 +205,11 @@ Estimate EstimateWinograd(const ops::Conv& conv) {
   const auto tiles = static_cast<double>(CountTiles(conv));
   const auto weights = static_cast<double>(kWinogradPlanes * inputs * outputs);
   const Load own = {.flops = 2 * weights * tiles,
-                    .elements = tiles * static_cast<double>(inputs + outputs),
+                    .elements = tiles * static_cast<double>(kWinogradPlanes * (inputs + outputs)),
                     .weight_bytes = 4 * weights};
-  return {.load = own + LoadOfImages(conv, DType::kFloat32), .reluctance = kMemoryPenalty};
+  Estimate estimate = EstimateConv(conv, own, DType::kFloat32);
+  estimate.reluctance = kMemoryPenalty;
+  return estimate;
 }
 
 // The transforms would smear a NaN or an infinity over a whole tile, so an exact run is direct.

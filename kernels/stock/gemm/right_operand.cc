@@ -40,14 +40,16 @@ RightOperand PackRight(const ops::MatMul& product, DType dtype, KernelBuilder& b
               product.sizes.batch.size(), as_matrices, builder);
 }
 
-Load LoadOfProduct(double flops, Operand weights, int64_t columns, DType dtype) {
+Load LoadOfProduct(double flops, Operand weights, const Shape& result, int64_t columns,
+                   DType dtype) {
   const int64_t computed = RoundUp(columns, FindGemmLoops(dtype).panel_width / 2);
   const double padding = static_cast<double>(computed) / static_cast<double>(columns);
   const double width = std::max(1.0, static_cast<double>(SizeOf(dtype)) / 4);
   const auto count = static_cast<double>(weights.size());
   const bool compact = AreCompact(weights) && dtype == DType::kFloat32;
+  const double rewritten = compact || !weights.is_constant() ? count : 0;  // To widen or to pack.
   return {.flops = flops * padding * width,
-          .elements = compact || !weights.is_constant() ? count : 0,  // To widen or to pack.
+          .elements = static_cast<double>(Product(result)) + rewritten,
           .weight_bytes = count * static_cast<double>(SizeOf(compact ? weights.dtype() : dtype))};
 }
 

@@ -22,7 +22,8 @@ RightOperand PackRight(const ops::Conv& conv, DType dtype, KernelBuilder& builde
 RightOperand PackRight(const ops::MatMul& product, DType dtype, KernelBuilder& builder);
 
 // Of the arithmetic and the weights alone. `columns` are those of one matrix.
-Load LoadOfProduct(double flops, Operand weights, int64_t columns, DType dtype);
+Load LoadOfProduct(double flops, Operand weights, const Shape& result, int64_t columns,
+                   DType dtype);
 
 // Why the product could not be in bfloat16. Empty if it could. `depth` is that of one tap.
 std::string_view WhyNotInPairs(Operand weights, int64_t depth);

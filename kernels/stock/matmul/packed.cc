@@ -8,10 +8,12 @@
 namespace sluice {
 namespace {
 
-Load LoadOf(const ops::MatMul& product, DType dtype) {
-  return LoadOfProduct(product.flops, product.b, product.sizes.n, dtype) +
-         Load{.data_bytes = StreamedBytes(product.a.shape(), dtype) +
-                            StreamedBytes(product.outputs[0].shape, dtype)};
+Estimate EstimateIn(DType dtype, const ops::MatMul& product) {
+  const Shape& result = product.outputs[0].shape;
+  const Load data = {.data_bytes =
+                         StreamedBytes(product.a.shape(), dtype) + StreamedBytes(result, dtype)};
+  return {.work = CostOfActivation(product.epilogue, result),
+          .load = LoadOfProduct(product.flops, product.b, result, product.sizes.n, dtype) + data};
 }
 
 Kernel KernelFor(const ops::MatMul& product, Input left, KernelBuilder& builder) {
@@ -29,7 +31,7 @@ Kernel KernelFor(const ops::MatMul& product, Input left, KernelBuilder& builder)
 }
 
 Estimate EstimateMatMul(const ops::MatMul& product) {
-  return {.load = LoadOf(product, Widened(product.a.dtype()))};
+  return EstimateIn(Widened(product.a.dtype()), product);
 }
 
 Kernel MakeMatMul(const ops::MatMul& product, KernelBuilder& builder) {
@@ -41,8 +43,7 @@ Kernel MakeMatMul(const ops::MatMul& product, KernelBuilder& builder) {
 
 Estimate EstimateInBFloat16(const ops::MatMul& product) {
   const std::string_view why = WhyNotInPairs(product.b, product.sizes.k);
-  return why.empty() ? InBFloat16({.load = LoadOf(product, DType::kBFloat16)}, product.a)
-                     : Decline(why);
+  return why.empty() ? InBFloat16(EstimateIn(DType::kBFloat16, product), product.a) : Decline(why);
 }
 
 Kernel MakeInBFloat16(const ops::MatMul& product, KernelBuilder& builder) {

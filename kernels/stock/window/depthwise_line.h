@@ -1,4 +1,5 @@
-// The usual depthwise convolutions and those with narrow groups, a line at a time, with a row of the filter in registers.
+// The usual depthwise convolutions and those with narrow groups, a line at a time, with a row of
+// the filter in registers.
 
 #pragma once
 

@@ -28,7 +28,7 @@ struct DepthwiseOperands {
   std::optional<Clamp> clamp;
   ArrayFunction activation;
   ArrayFunction narrow;  // If the output is bfloat16. Never beside a residual.
-  int64_t members = 1;  // As in DepthwiseLine, which must then suit the window.
+  int64_t members = 1;   // As in DepthwiseLine, which must then suit the window.
 };
 
 void Pool(const Window& window, PoolKind kind, const Images& images, Team& team);
