@@ -28,7 +28,7 @@ NOISE = 0.1
 
 # Of a flop, an element, a byte of weights, a byte of data and a call. Where the times do not tell
 # the parts apart, these keep one from being taken for free.
-TYPICAL_NS = [0.01, 0.1, 0.03, 0.03, 2000]
+TYPICAL_NS = [0.01, 0.1, 0.03, 0.03, 4000]
 TYPICAL_SPREAD = [4, 6, 2, 2, 2]
 
 
@@ -104,7 +104,8 @@ def main() -> None:
     print(f"CPU class: {cpu_class}")
     print_header(["back end", "kernel", "times", "median error"])
     for (backend, kernel), of in sorted(times.items()):
-        loads = np.array([[*time["load"], 1] for time in of])
+        # A stock kernel's call is too short to measure. Fitted, it would price tiny layers wrongly.
+        loads = np.array([[*time["load"], backend == "onednn"] for time in of])
         costs, misses = fit(loads, np.array([time["ns"] - time["unrated_ns"] for time in of]))
         rewrite(backend, cpu_class, kernel, costs)
         print_row([backend, kernel, len(of), f"{np.median(misses) - 1:.0%}"])

@@ -97,7 +97,7 @@ def convolutions(path: Path) -> None:
 
 
 def single_ops(path: Path) -> dict[str, Any]:
-    """Ops that real models seldom have alone, at several sizes. Returns its feeds."""
+    """What the other models have seldom, or at few sizes. Returns its feeds."""
     w = Writer()
     feeds, results = {}, []
     for channels, side in [
@@ -127,6 +127,13 @@ def single_ops(path: Path) -> dict[str, Any]:
             w.op("ConvTranspose", image, spread, strides=[2, 2]),
         ]
         results += [w.op("ReduceMax", branch) for branch in branches]
+    for length, depth in [(24, 64), (100, 16), (100, 128), (260, 64), (600, 32), (600, 96)]:
+        name = f"x{len(feeds)}"
+        feeds[name] = w.random.standard_normal((2, length, depth), np.float32) / depth**0.5
+        x = w.input(name, 2, length, depth)
+        scores = w.op("MatMul", x, w.op("Transpose", x, perm=[0, 2, 1]))
+        attended = w.op("MatMul", w.op("Softmax", scores), x)
+        results.append(w.op("Unsqueeze", w.op("ReduceMax", attended), w.constant([0])))
     w.save(w.op("Concat", *results, axis=0), path, opset=20)
     return feeds
 

@@ -123,7 +123,7 @@ TEST_F(Passes, AnEpilogueIsABiasThenAResidualThenAClamp) {
 
 TEST_F(Passes, AChainTakesADiamondButNothingThatItWouldRepeat) {
   const std::string x = g_.Op("Neg", {In({3, 4})});
-  EXPECT_THAT(Fused(g_.Op("Mul", {x, g_.Op("Sigmoid", {x})})), ElementsAre("(Neg Sigmoid Mul)"));
+  EXPECT_THAT(Fused(g_.Op("Mul", {x, g_.Op("Tanh", {x})})), ElementsAre("(Neg Tanh Mul)"));
   EXPECT_THAT(Fused(g_.Op("Mul", {x, g_.Op("Exp", {In({4})})})), ElementsAre("Exp", "(Neg Mul)"));
 }
 
@@ -139,15 +139,32 @@ TEST_F(Passes, AttentionTakesWhatStandsAroundASoftmaxOfRows) {
   EXPECT_EQ(typed_.computations[0].parameters.As<ops::AttentionBlock>()->before.extras.size(), 2);
 }
 
-TEST_F(Passes, ADepthwiseBlockEndsInAPointwiseConvolution) {
+TEST_F(Passes, ADepthwiseBlockTakesThePointwiseConvolutionsAroundIt) {
   const std::string wide =
       g_.Op("Relu", {g_.Op("Conv", {In({1, 2, 9, 9}), Weights({8, 2, 1, 1})})});
   const std::string filtered = g_.Op("Conv", {wide, Weights({8, 1, 3, 3})}, {{"group", 8}});
   EXPECT_THAT(Fused(g_.Op("Conv", {filtered, Weights({2, 8, 3, 3})})),
-              ElementsAre("(Conv Relu)", "Conv", "Conv"));
+              ElementsAre("[DepthwiseBlock]", "Conv"));
   EXPECT_THAT(Fused(g_.Op("Conv", {filtered, Weights({2, 8, 1, 1})})),
               ElementsAre("[DepthwiseBlock]"));
-  EXPECT_EQ(typed_.computations[0].parts.size(), 3);
+  const auto* block = typed_.computations[0].parameters.As<ops::DepthwiseBlock>();
+  EXPECT_TRUE(block->widen && block->narrow);
+}
+
+TEST_F(Passes, ASwishIsOneFunctionThatAProductTakesInButAnotherGateIsNot) {
+  const std::string x = In({3, 4});
+  const auto gated = [&](const std::string& value, const std::string& op, Attributes attributes) {
+    return g_.Op("Mul", {value, g_.Op(op, {value}, std::move(attributes))});
+  };
+  EXPECT_THAT(Fused(gated(x, "Sigmoid", {})), ElementsAre("[Swish]"));
+  EXPECT_THAT(Fused(gated(x, "HardSigmoid", {{"alpha", 1.0F / 6}})), ElementsAre("[HardSwish]"));
+  EXPECT_THAT(Fused(gated(x, "HardSigmoid", {})), ElementsAre("(Mul Add Clip Mul)"));
+  EXPECT_THAT(Fused(g_.Op("Mul", {In({3, 4}), g_.Op("Sigmoid", {x})})), ElementsAre("(Sigmoid Mul)"));
+
+  const std::string product = g_.Op("MatMul", {x, Weights({4, 4})});
+  EXPECT_EQ(Fused(gated(product, "Sigmoid", {})).size(), 1);
+  EXPECT_EQ(typed_.computations[0].parameters.As<ops::MatMul>()->epilogue.activation->name, "Swish");
+  EXPECT_EQ(Fused(gated(g_.Op("Relu", {product}), "Sigmoid", {})).size(), 2);
 }
 
 TEST_F(Passes, OneSearchServesShapesThatGroupDifferently) {

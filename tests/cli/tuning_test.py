@@ -40,7 +40,9 @@ def saved(folder, contents, **changes):
 
 
 def favouring(tuned, *kernels):
-    return [time | {"us": 1 if time["kernel"] in kernels else 1000} for time in tuned["times"]]
+    """Where two of them take a step, the last to be named wins."""
+    us = {kernel: 9 - place for place, kernel in reversed(list(enumerate(kernels)))}
+    return [time | {"us": us.get(time["kernel"], 1000)} for time in tuned["times"]]
 
 
 def kernels(sluice, model, *options):

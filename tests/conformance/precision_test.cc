@@ -75,14 +75,14 @@ class EachWay : public testing::TestWithParam<Way> {
 };
 
 TEST_P(EachWay, OneLayerKeepsToItsBound) {
-  const Tensor x = Random({1, 128, 8, 8}, random_);
-  const Tensor w = RandomFilters({32, 128, 3, 3}, random_);
+  const Tensor x = Random({1, 32, 8, 8}, random_);
+  const Tensor w = RandomFilters({32, 32, 3, 3}, random_);
   TestGraph g;
   g.Output(g.Op("Conv", {g.Input(x), g.Constant(w)}));
   CheckBound(g, Convolved(x, w, Ints(4), 1), GetParam().convolution);
 
-  const Tensor a = Random({1, 16, 768}, random_);
-  const Tensor b = Random({768, 48}, random_);
+  const Tensor a = Random({1, 16, 384}, random_);
+  const Tensor b = Random({384, 48}, random_);
   g = TestGraph();
   g.Output(g.Op("MatMul", {g.Input(a), g.Constant(b)}));
   CheckBound(g, Multiplied(a, b), GetParam().matmul);

@@ -123,9 +123,10 @@ class Quantized : public testing::Test {
   // The graph must run as that one kernel. Then a new graph begins.
   void Check(const std::string& output, const Tensor& expected, std::string_view kernel) {
     g_.Output(output);
+    Preferring steering(kernel);
     ForEachIsa([&] {
       for (const int threads : {1, 3}) {
-        Outcome outcome = g_.Run({.onednn = false, .threads = threads});
+        Outcome outcome = g_.Run({.onednn = false, .threads = threads}, {.steering = &steering});
         std::erase_if(outcome.steps, [](const NodeReport& step) { return step.op == "Copy"; });
         EXPECT_THAT(outcome.steps, ElementsAre(Field(&NodeReport::kernel, kernel)));
         EXPECT_THAT(outcome.steps, Each(Field(&NodeReport::precision, "int8")));

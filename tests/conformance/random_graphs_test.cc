@@ -251,7 +251,7 @@ TEST(Fusion, AChainOverViewsIsOnePass) {
   const std::string column =
       g.Op("Expand", {g.Op("Slice", {x, list({2}), list({3}), list({1})}), list({6, 6})});
   const std::string sum = g.Op("Add", {g.Op("Mul", {x, g.Op("Transpose", {x})}), column});
-  g.Output(g.Op("Mul", {sum, g.Op("Sigmoid", {sum})}));
+  g.Output(g.Op("Mul", {sum, g.Op("Tanh", {sum})}));
   const Outcome outcome = g.Run({});
   ASSERT_EQ(outcome.steps.size(), 1);
   EXPECT_EQ(outcome.steps[0].fused.size(), 3);

@@ -95,12 +95,19 @@ void ForEachIsa(absl::FunctionRef<void()> body) {
   }
 }
 
-void Preferring::Steer(Computation& computation) {
-  for (Offer& offer : computation.offers) {
-    offer.shunned =
-        offer.candidate->name != kernel_ || offer.contender->backend->name() != backend_;
+bool Preferring::Shun(Computation& computation) const {
+  const auto is_preferred = [&](const Offer& offer) {
+    return offer.accepts() && offer.candidate->name == kernel_ &&
+           offer.contender->backend->name() == backend_;
+  };
+  const bool takes_it_whole = std::ranges::any_of(computation.offers, is_preferred);
+  bool found = takes_it_whole;
+  for (Computation& part : computation.parts) {
+    found |= Shun(part);
+    for (Offer& offer : part.offers) offer.shunned |= takes_it_whole;
   }
-  for (Computation& part : computation.parts) Steer(part);
+  for (Offer& offer : computation.offers) offer.shunned = found && !is_preferred(offer);
+  return found;
 }
 
 std::string Outcome::BackendOf(std::string_view op) const {

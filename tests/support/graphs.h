@@ -50,9 +50,12 @@ class Preferring final : public Steering {
   explicit Preferring(std::string_view kernel, std::string_view backend = "stock")
       : kernel_(kernel), backend_(backend) {}
 
-  void Steer(Computation& computation) override;
+  void Steer(Computation& computation) override { Shun(computation); }
 
  private:
+  // Returns whether the kernel takes it, or a part of it.
+  bool Shun(Computation& computation) const;
+
   std::string_view kernel_;
   std::string_view backend_;
 };

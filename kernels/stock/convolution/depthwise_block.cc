@@ -176,6 +176,7 @@ Estimate EstimateDepthwiseBlock(DType dtype, const ops::DepthwiseBlock& block) {
     const Load product = LoadOfDirect(conv, dtype);
     work = work + CostOfActivation(conv.epilogue, conv.outputs[0].shape);
     load.flops += product.flops;
+    load.data_bytes += product.weight_bytes;  // The first time, they come from afar.
     load.weight_bytes +=
         product.weight_bytes *
         static_cast<double>(Product(conv.image.shape(), 2, 3) * conv.image.shape()[0]);

@@ -208,6 +208,7 @@ Estimate EstimateWinograd(const ops::Conv& conv) {
                     .elements = tiles * static_cast<double>(kWinogradPlanes * (inputs + outputs)),
                     .weight_bytes = 4 * weights};
   Estimate estimate = EstimateConv(conv, own, DType::kFloat32);
+  estimate.needs = Precision::kHigh;
   estimate.reluctance = kMemoryPenalty;
   return estimate;
 }
