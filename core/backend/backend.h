@@ -32,7 +32,7 @@ struct Estimate {
 
   double call_ns = 0;     // On top, in each run.
   double making_ns = 0;   // Once for each plan.
-  double reluctance = 1;  // It must be so many times faster to win, as it costs more than time.
+  double reluctance = 1;  // It must be so many times faster to win, for the memory that it takes.
 
   Precision needs = Precision::kHighest;  // It declines in a session that allows less.
   std::string_view precision;  // Of its arithmetic, where that is not the type of its result.

@@ -175,7 +175,8 @@ Estimate EstimateDepthwiseBlock(DType dtype, const ops::DepthwiseBlock& block) {
     if (!why.empty()) return Decline(why);
     const Load product = LoadOfDirect(conv, dtype);
     work = work + CostOfActivation(conv.epilogue, conv.outputs[0].shape);
-    load.flops += product.flops;
+    // A line ends in a short tile.
+    load.flops += product.flops * (1 + 1 / static_cast<double>(conv.image.shape()[3]));
     load.data_bytes += product.weight_bytes;  // The first time, they come from afar.
     load.weight_bytes +=
         product.weight_bytes *

@@ -22,8 +22,10 @@ constexpr int64_t kMostBatchTiles = 5 * GemmLoops::kTileRows;
 constexpr Cost kTransformChannel = {.cycles = 20};  // Of one tile.
 constexpr double kCyclesPerWeight = 0.5;            // They are too many for the caches.
 
-// It must win clearly, as its weights take four times the memory.
-constexpr double kMemoryPenalty = 1.25;
+// Its weights take four times the memory, so it must win clearly: by a tenth, and by a factor of two
+// where they take this much.
+constexpr double kLeastWin = 1.1;
+constexpr double kBytesThatDouble = 48 << 20;
 
 int64_t TilesAlong(const WindowAxis& axis) { return CeilDiv(axis.output, kWinogradOutputs); }
 
@@ -209,7 +211,7 @@ Estimate EstimateWinograd(const ops::Conv& conv) {
                     .weight_bytes = 4 * weights};
   Estimate estimate = EstimateConv(conv, own, DType::kFloat32);
   estimate.needs = Precision::kHigh;
-  estimate.reluctance = kMemoryPenalty;
+  estimate.reluctance = kLeastWin + own.weight_bytes / kBytesThatDouble;
   return estimate;
 }
 

@@ -12,6 +12,7 @@ namespace {
 constexpr int64_t kMaxBlockRows = GemmLoops::kMostRows;
 constexpr int64_t kCacheShare = 256 << 10;  // Half of a small second-level cache.
 constexpr int64_t kBlocksPerThread = 4;
+constexpr int64_t kFewestOwnRows = 8 * GemmLoops::kTileRows;
 
 // The size of the fewest even parts of `size` that are multiples of `unit` and at most `limit`.
 int64_t EvenPart(int64_t size, int64_t limit, int64_t unit) {
@@ -34,7 +35,13 @@ GemmBlocks::GemmBlocks(GemmShape shape, int64_t panel_width, int threads)
       b_bytes <= kCacheShare && !shape_.widener
           ? (SizeOf(shape_.dtype) == 1 ? 16 : 4) * GemmLoops::kTileRows
           : std::clamp(kCacheShare / row_bytes, 8 * GemmLoops::kTileRows, kMaxBlockRows);
-  block_rows_ = EvenPart(rows_, tallest, GemmLoops::kTileRows);
+  // A thread that has the same rows in each layer finds them in its own cache. But it then reads all
+  // of B, which takes rows enough to hide.
+  by_rows_ = threads > 1 && rows_ >= threads * kFewestOwnRows;
+  const int64_t parts = RoundUp(CeilDiv(rows_, tallest), by_rows_ ? threads : 1);
+  block_rows_ = by_rows_ && parts <= kBlocksPerThread * threads
+                    ? CeilDiv(rows_, parts)
+                    : EvenPart(rows_, tallest, GemmLoops::kTileRows);
   row_blocks_ = CeilDiv(rows_, block_rows_);
   const int64_t wanted =
       threads == 1 ? 1 : CeilDiv(kBlocksPerThread * threads, batches * row_blocks_);
@@ -46,8 +53,8 @@ void GemmBlocks::ForEach(const std::byte* a, const Cost& total, Team& team,
                          absl::FunctionRef<void(const Block&)> body) const {
   const int64_t blocks = CountIterations(shape_.batches) * column_blocks_ * row_blocks_;
   team.ForEach(blocks, team.WidthFor(total), [&](int64_t block, int) {
-    const int64_t first_row = block % row_blocks_ * block_rows_;
-    const int64_t column = block / row_blocks_ % column_blocks_ * block_columns_;
+    const int64_t first_row = (by_rows_ ? block / column_blocks_ : block) % row_blocks_ * block_rows_;
+    const int64_t column = (by_rows_ ? block : block / row_blocks_) % column_blocks_ * block_columns_;
     const Odometer batch(shape_.batches, 4, block / row_blocks_ / column_blocks_);
 
     std::array<const std::byte*, kMaxBlockRows> storage;

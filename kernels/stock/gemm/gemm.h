@@ -46,6 +46,7 @@ class GemmBlocks {
  private:
   GemmShape shape_;
   int64_t rows_;
+  bool by_rows_;  // The threads divide the rows, and not the columns.
   int64_t block_rows_;
   int64_t block_columns_;
   int64_t row_blocks_;

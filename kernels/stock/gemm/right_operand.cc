@@ -5,6 +5,10 @@
 namespace sluice {
 namespace {
 
+// Of one weight in each run, in the time that storing one result takes.
+constexpr double kWidening = 0.25;
+constexpr double kPacking = 3;
+
 // `as_matrices` gives a view [matrices..., depth..., columns] of any layout of the weights.
 RightOperand Pack(Operand weights, const WeightSteps& steps, DType dtype, int64_t depth_axis,
                   size_t matrix_axes, absl::FunctionRef<Layout(const Layout&)> as_matrices,
@@ -47,7 +51,7 @@ Load LoadOfProduct(double flops, Operand weights, const Shape& result, int64_t c
   const double width = std::max(1.0, static_cast<double>(SizeOf(dtype)) / 4);
   const auto count = static_cast<double>(weights.size());
   const bool compact = AreCompact(weights) && dtype == DType::kFloat32;
-  const double rewritten = compact || !weights.is_constant() ? count : 0;  // To widen or to pack.
+  const double rewritten = count * (compact ? kWidening : weights.is_constant() ? 0 : kPacking);
   return {.flops = flops * padding * width,
           .elements = static_cast<double>(Product(result)) + rewritten,
           .weight_bytes = count * static_cast<double>(SizeOf(compact ? weights.dtype() : dtype))};

@@ -17,6 +17,7 @@ namespace {
 constexpr int64_t kMostRows = 8 * GemmLoops::kTileRows;
 constexpr int64_t kScoresInCache = 4096;
 constexpr int64_t kPiecesPerThread = 4;
+constexpr double kSparesMemory = 0.85;  // Separate steps hold all the scores at once.
 
 // The last two axes.
 Layout MatrixOf(const Layout& layout) {
@@ -234,7 +235,8 @@ Estimate EstimateAttention(const ops::AttentionBlock& attention) {
   const double formulas = attention.before.formula.cycles() + attention.after.formula.cycles();
   return {.load = Load{.flops = attention.flops,
                        .elements = scores * (1 + formulas / kSoftmaxCycles),
-                       .data_bytes = 4 * packed}};
+                       .data_bytes = 4 * packed},
+ .reluctance = kSparesMemory};
 }
 
 Kernel MakeAttention(const ops::AttentionBlock& attention, KernelBuilder& builder) {
