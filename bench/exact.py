@@ -29,7 +29,7 @@ def _by_onnx(name: str, feeds: Feeds) -> Any:
 
 
 def first_output(name: str, feeds: Feeds) -> Any:
-    """From PyTorch for an export, and else from ONNX's reference code. It is kept with the model."""
+    """From PyTorch for an export, and else from ONNX's reference code. It is cached."""
     digest = hashlib.sha256(b"".join(value.tobytes() for value in feeds.values())).hexdigest()
     path = model_path(name).with_suffix(f".{digest[:10]}.npy")
     if not path.exists():

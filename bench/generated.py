@@ -99,7 +99,8 @@ def convolutions(path: Path) -> None:
 def single_ops(path: Path) -> dict[str, Any]:
     """What the other models have seldom, or at few sizes. Returns its feeds."""
     w = Writer()
-    feeds, results = {}, []
+    feeds: dict[str, Any] = {}
+    results = []
     for channels, side in [
         (16, 6),
         (32, 12),

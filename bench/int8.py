@@ -2,8 +2,9 @@
 
 usage: [ONEDNN_MAX_CPU_ISA=AVX2] bench/python bench/int8.py [--quick] [CASE...]
 
-Without arguments it rewrites its table in docs/performance.md. The variable holds Sluice and OpenVINO
-to AVX2 without VNNI, for a table of its own. That leaves out ONNX Runtime, which cannot be held.
+Without arguments it rewrites its table in docs/performance.md. The variable holds Sluice and
+OpenVINO to AVX2 without VNNI, for a table of its own. That leaves out ONNX Runtime, which cannot be
+held.
 """
 
 import os

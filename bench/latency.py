@@ -66,7 +66,7 @@ def speedup(figures: dict[str, Figures], name: str) -> float:
 def with_mean(rows: list[list[object]], speeds: dict[tuple[str, int], float]) -> list[list[object]]:
     """Adds a last column of speeds, and their mean without the ranking model's, which is apart."""
     counted = [speed for (case, _), speed in speeds.items() if case != "ranking"] or [np.nan]
-    mean = ["geometric mean, without ranking", *[""] * (len(rows[0]) - 1)]
+    mean: list[object] = ["geometric mean, without ranking", *[""] * (len(rows[0]) - 1)]
     last = ["speed", *map(bold, [*speeds.values(), statistics.geometric_mean(counted)])]
     return [[*row, cell] for row, cell in zip([*rows, mean], last, strict=True)]
 
@@ -92,8 +92,8 @@ def bfloat16_table(results: Results) -> list[list[object]]:
 
 def switch_table(results: Results) -> list[list[object]]:
     rows: list[list[object]] = [
-        ["model", "threads", "on over off", "time in oneDNN", "forced over on", "`mkl` over `mkl_threadpool`",
-         "TensorFlow: on over off"]
+        ["model", "threads", "on over off", "time in oneDNN", "forced over on",
+         "`mkl` over `mkl_threadpool`", "TensorFlow: on over off"]
     ]  # fmt: skip
     for key, of in results.items():
         ms = {name: figures["ms"] for name, figures in of.items()}

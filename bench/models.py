@@ -160,8 +160,8 @@ STUDIED = [
 ]  # fmt: skip
 # These were not. Once one is studied, another should take its place.
 HELD_OUT = [
-    "regnety_008", "mnasnet_100", "ghostnet_100", "rexnet_100", "inception_v3", "repvgg_a0", "dla34",
-    "mobilevit_xs", "poolformer_s12", "swin_tiny_patch4_window7_224",
+    "regnety_008", "mnasnet_100", "ghostnet_100", "rexnet_100", "inception_v3", "repvgg_a0",
+    "dla34", "mobilevit_xs", "poolformer_s12", "swin_tiny_patch4_window7_224",
 ]  # fmt: skip
 
 MODELS = {

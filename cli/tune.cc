@@ -9,13 +9,23 @@
 #include "core/formats/file.h"
 
 namespace sluice::cli {
+namespace {
+
+void RefuseToOverwrite(const std::string& output, const std::string& read) {
+  std::error_code absent;
+  Require(!std::filesystem::equivalent(output, read, absent), "-o would overwrite '", read, "'");
+}
+
+}  // namespace
 
 ExitStatus Tune(const Arguments& arguments) {
   const Session automatic = OrThrow(Session::Load(arguments.model, arguments.session));
   const Feeds feeds = ReadOrMakeUpInputs(automatic, arguments);
-  std::error_code absent;
-  Require(!std::filesystem::equivalent(arguments.output, arguments.model, absent),
-          "-o names the model itself");
+  RefuseToOverwrite(arguments.output, arguments.model);
+  for (const std::string& input : arguments.inputs) {
+    RefuseToOverwrite(arguments.output, input);
+    RefuseToOverwrite(arguments.output, input.substr(input.find('=') + 1));
+  }
 
   std::optional<Progress> progress;
   const Tuned tuned =

@@ -159,11 +159,13 @@ TEST_F(Passes, ASwishIsOneFunctionThatAProductTakesInButAnotherGateIsNot) {
   EXPECT_THAT(Fused(gated(x, "Sigmoid", {})), ElementsAre("[Swish]"));
   EXPECT_THAT(Fused(gated(x, "HardSigmoid", {{"alpha", 1.0F / 6}})), ElementsAre("[HardSwish]"));
   EXPECT_THAT(Fused(gated(x, "HardSigmoid", {})), ElementsAre("(Mul Add Clip Mul)"));
-  EXPECT_THAT(Fused(g_.Op("Mul", {In({3, 4}), g_.Op("Sigmoid", {x})})), ElementsAre("(Sigmoid Mul)"));
+  EXPECT_THAT(Fused(g_.Op("Mul", {In({3, 4}), g_.Op("Sigmoid", {x})})),
+              ElementsAre("(Sigmoid Mul)"));
 
   const std::string product = g_.Op("MatMul", {x, Weights({4, 4})});
   EXPECT_EQ(Fused(gated(product, "Sigmoid", {})).size(), 1);
-  EXPECT_EQ(typed_.computations[0].parameters.As<ops::MatMul>()->epilogue.activation->name, "Swish");
+  EXPECT_EQ(typed_.computations[0].parameters.As<ops::MatMul>()->epilogue.activation->name,
+            "Swish");
   EXPECT_EQ(Fused(gated(g_.Op("Relu", {product}), "Sigmoid", {})).size(), 2);
 }
 

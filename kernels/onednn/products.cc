@@ -33,6 +33,12 @@ std::string_view WhyNotFloats(const Convolution& conv) {
   return why.empty() ? conv.WhyNot() : why;
 }
 
+std::string_view WhyNotInPairs(const Convolution& conv) {
+  if (const std::string_view why = WhyNotFloats(conv); !why.empty()) return why;
+  // It would pair the last with the next pixel's first, whose NaN even a weight of 0 passes on.
+  return conv.depth() % 2 != 0 ? "it takes the terms of a sum in pairs" : "";
+}
+
 Estimate EstimateInFloat32(const Convolution& conv) {
   if (AreCompact(conv.weights())) return Decline(kWouldGrow);
   if (const std::string_view why = WhyNotFloats(conv); !why.empty()) return Decline(why);
@@ -43,8 +49,9 @@ Estimate EstimateInFloat32(const Convolution& conv) {
 }
 
 Estimate EstimateInBFloat16(const Convolution& conv) {
-  if (const std::string_view why = WhyNotFloats(conv); !why.empty()) return Decline(why);
-  if (conv.is_depthwise()) return Decline("a filter sees one channel");
+  if (AreCompact(conv.weights()) && conv.weights().dtype() != DType::kBFloat16)
+    return Decline(kWouldGrow);
+  if (const std::string_view why = WhyNotInPairs(conv); !why.empty()) return Decline(why);
   const bool common = conv.is_common();
   const Load load =
       conv.LoadOf(DType::kBFloat16, RoundUp(conv.depth(), common ? kTileDepth / 2 : 2));
@@ -66,8 +73,7 @@ Kernel MakeIn(DType dtype, const Convolution& conv, KernelBuilder& builder) {
 
 Estimate EstimateSplit(const Convolution& conv) {
   if (AreCompact(conv.weights())) return Decline(kWouldGrow);
-  if (const std::string_view why = WhyNotFloats(conv); !why.empty()) return Decline(why);
-  if (conv.is_depthwise()) return Decline("a filter sees one channel");
+  if (const std::string_view why = WhyNotInPairs(conv); !why.empty()) return Decline(why);
   Load load = conv.LoadOf(DType::kBFloat16, RoundUp(3 * conv.depth(), kTileDepth));
   load.data_bytes *= 3;
   Estimate estimate = EstimateCall(load, "split convolution");

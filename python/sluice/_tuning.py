@@ -1,6 +1,7 @@
 """A session's tuning file, in a form that can travel to another machine."""
 
 import os
+import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -23,7 +24,7 @@ class TuningFile:
         if isinstance(found, Path):
             yield found
             return
-        with open(os.memfd_create("tuning"), "wb") as copy:
+        with tempfile.NamedTemporaryFile(prefix="unpickled-tuning-") as copy:
             copy.write(found)
             copy.flush()
-            yield Path(f"/proc/self/fd/{copy.fileno()}")
+            yield Path(copy.name)

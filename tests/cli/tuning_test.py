@@ -136,7 +136,11 @@ def test_a_damaged_file_is_an_error_that_names_it(sluice, model, tuned, tmp_path
 def test_other_files_are_errors_too(sluice, model, tmp_path):
     assert "not the JSON" in sluice.error("explain", model, "--tuning", model)
     assert "No such file" in sluice.error("explain", model, "--tuning", tmp_path / "absent")
-    assert "the model itself" in sluice.error("tune", model, "-o", model)
+    np.save(tmp_path / "x.npy", X)
+    for read in [model, tmp_path / "x.npy"]:
+        assert "would overwrite" in sluice.error(
+            "tune", model, "-i", f"x={tmp_path}/x.npy", "-o", read
+        )
 
 
 def test_an_editors_byte_order_mark_and_line_ends_do_no_harm(sluice, model, tuned, tmp_path):

@@ -105,7 +105,10 @@ TEST_P(CompactWeights, ALookupWidensTheRowsThatItTakes) {
     });
     const Outcome outcome = std::exchange(g_, TestGraph()).Run();
     EXPECT_EQ(Difference(expected, outcome.outputs[0], 0, 0), "");
-    EXPECT_EQ(outcome.steps.at(0).output_bytes, 400 * SizeOf(GetParam()));
+    EXPECT_THAT(outcome.steps,
+                testing::Contains(testing::AllOf(
+                    testing::Field(&NodeReport::precision, Name(GetParam())),
+                    testing::Field(&NodeReport::output_bytes, 400 * SizeOf(GetParam())))));
   }
 }
 
@@ -119,8 +122,11 @@ TEST(HalfPrecisionModel, KeepsItsWeightsAtTheirSize) {
     const Tensor w = AsContiguous(Filled({256, 256}, 0.5), dtype);
     g.Output(g.Op("MatMul", {g.Input(AsContiguous(Filled({3, 256}, 2), dtype)), g.Constant(w)}));
     for (const CpuClass cpu : kCpuClasses) {
-      const std::unique_ptr<Model> model = g.Load(Forced(), {.cpu = cpu});
+      const std::unique_ptr<Model> model = g.Load(
+          {.placement = Placement::kOneDnn, .precision = Precision::kBFloat16}, {.cpu = cpu});
       EXPECT_THAT(Values(model->Run(g.feeds())[0]), testing::Each(256));
+      EXPECT_EQ(model->forms_made(), 1);
+      model->Trim();  // Which leaves only a form that stands in for the weight.
       EXPECT_EQ(model->cache_stats().packed_weight_bytes, BytesOf(w.layout()));
     }
   }

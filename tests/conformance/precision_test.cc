@@ -50,13 +50,17 @@ class EachWay : public testing::TestWithParam<Way> {
     ForceParallelLoops();
   }
 
-  // With the rates of a class that has the kernel. Returns the products' steps.
-  static Outcome Run(const TestGraph& g, std::string_view kernel, int threads = 1) {
+  // With the rates of a class that has the kernel.
+  static Outcome RunIfItAccepts(const TestGraph& g, std::string_view kernel, int threads = 1) {
     Preferring steering(kernel, GetParam().backend);
-    Outcome outcome =
-        g.Run({.threads = threads, .precision = GetParam().precision},
-              {.cpu = GetParam().backend == "onednn" ? CpuClass::kAmx : CpuClass::kAvx512Bf16,
-               .steering = &steering});
+    const CpuClass cpu = GetParam().backend == "onednn" ? CpuClass::kAmx : CpuClass::kAvx512Bf16;
+    return g.Run({.threads = threads, .precision = GetParam().precision},
+                 {.cpu = cpu, .steering = &steering});
+  }
+
+  // Keeps the steps of the products alone, which it must have taken.
+  static Outcome Run(const TestGraph& g, std::string_view kernel, int threads = 1) {
+    Outcome outcome = RunIfItAccepts(g, kernel, threads);
     std::erase_if(outcome.steps, [](const NodeReport& step) { return step.flops == 0; });
     EXPECT_THAT(outcome.steps, Each(Field(&NodeReport::backend, GetParam().backend)));
     EXPECT_THAT(outcome.steps, Each(Field(&NodeReport::precision, GetParam().shown)));
@@ -118,6 +122,25 @@ TEST_P(EachWay, AnyLayerWithAnyEpilogueKeepsNanAndInfinity) {
     const std::string_view kernel = index % 2 == 0 ? GetParam().convolution : GetParam().matmul;
     for (const int threads : {1, 3})
       EXPECT_EQ(Difference(expected, Run(g, kernel, threads).outputs[0], 1e-5, 2e-4), "") << index;
+  }
+}
+
+// Instructions for bfloat16 take terms in pairs, and the last of an odd number has no partner.
+TEST_P(EachWay, ANanStaysInItsOwnRowWhateverTheDepth) {
+  for (const int64_t depth : {1, 2, 3, 4, 6, 33, 34, 65, 301}) {
+    const Tensor a = Filled({1, 40, depth}, 1);
+    a.data<float>()[5 * depth] = NAN;
+    const Tensor b = Filled({depth, 32}, 1);
+    const Tensor x = ViewOf(a, {ChannelsLast(DType::kFloat32, {1, depth, 5, 8})});
+    const Tensor w = Filled({32, depth, 3, 3}, 1);
+    TestGraph g;
+    g.Output(g.Op("MatMul", {g.Input(a), g.Constant(b)}));
+    g.Output(g.Op("Conv", {g.Input(x), g.Constant(w)}, {{"strides", Ints(2, 2)}}));
+    for (const std::string_view kernel : {GetParam().matmul, GetParam().convolution}) {
+      const Outcome outcome = RunIfItAccepts(g, kernel);
+      EXPECT_EQ(Difference(Multiplied(a, b), outcome.outputs[0], 0, 0), "") << depth;
+      EXPECT_EQ(Difference(Convolved(x, w, Ints(4), 2), outcome.outputs[1], 0, 0), "") << depth;
+    }
   }
 }
 

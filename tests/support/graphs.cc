@@ -95,17 +95,14 @@ void ForEachIsa(absl::FunctionRef<void()> body) {
   }
 }
 
-bool Preferring::Shun(Computation& computation) const {
+bool Preferring::Shun(Computation& computation, bool within_its_group) const {
   const auto is_preferred = [&](const Offer& offer) {
-    return offer.accepts() && offer.candidate->name == kernel_ &&
+    return !within_its_group && offer.accepts() && offer.candidate->name == kernel_ &&
            offer.contender->backend->name() == backend_;
   };
-  const bool takes_it_whole = std::ranges::any_of(computation.offers, is_preferred);
-  bool found = takes_it_whole;
-  for (Computation& part : computation.parts) {
-    found |= Shun(part);
-    for (Offer& offer : part.offers) offer.shunned |= takes_it_whole;
-  }
+  const bool taken = within_its_group || std::ranges::any_of(computation.offers, is_preferred);
+  bool found = taken;
+  for (Computation& part : computation.parts) found |= Shun(part, taken);
   for (Offer& offer : computation.offers) offer.shunned = found && !is_preferred(offer);
   return found;
 }

@@ -50,11 +50,11 @@ class Preferring final : public Steering {
   explicit Preferring(std::string_view kernel, std::string_view backend = "stock")
       : kernel_(kernel), backend_(backend) {}
 
-  void Steer(Computation& computation) override { Shun(computation); }
+  void Steer(Computation& computation) override { Shun(computation, false); }
 
  private:
   // Returns whether the kernel takes it, or a part of it.
-  bool Shun(Computation& computation) const;
+  bool Shun(Computation& computation, bool within_its_group) const;
 
   std::string_view kernel_;
   std::string_view backend_;

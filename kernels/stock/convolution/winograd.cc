@@ -22,8 +22,8 @@ constexpr int64_t kMostBatchTiles = 5 * GemmLoops::kTileRows;
 constexpr Cost kTransformChannel = {.cycles = 20};  // Of one tile.
 constexpr double kCyclesPerWeight = 0.5;            // They are too many for the caches.
 
-// Its weights take four times the memory, so it must win clearly: by a tenth, and by a factor of two
-// where they take this much.
+// Its weights take four times the memory, so it must win clearly: by a tenth, and by a factor of
+// two where they take this much.
 constexpr double kLeastWin = 1.1;
 constexpr double kBytesThatDouble = 48 << 20;
 

@@ -35,8 +35,8 @@ GemmBlocks::GemmBlocks(GemmShape shape, int64_t panel_width, int threads)
       b_bytes <= kCacheShare && !shape_.widener
           ? (SizeOf(shape_.dtype) == 1 ? 16 : 4) * GemmLoops::kTileRows
           : std::clamp(kCacheShare / row_bytes, 8 * GemmLoops::kTileRows, kMaxBlockRows);
-  // A thread that has the same rows in each layer finds them in its own cache. But it then reads all
-  // of B, which takes rows enough to hide.
+  // A thread that has the same rows in each layer finds them in its own cache. But it then reads
+  // all of B, which takes rows enough to hide.
   by_rows_ = threads > 1 && rows_ >= threads * kFewestOwnRows;
   const int64_t parts = RoundUp(CeilDiv(rows_, tallest), by_rows_ ? threads : 1);
   block_rows_ = by_rows_ && parts <= kBlocksPerThread * threads
@@ -53,8 +53,10 @@ void GemmBlocks::ForEach(const std::byte* a, const Cost& total, Team& team,
                          absl::FunctionRef<void(const Block&)> body) const {
   const int64_t blocks = CountIterations(shape_.batches) * column_blocks_ * row_blocks_;
   team.ForEach(blocks, team.WidthFor(total), [&](int64_t block, int) {
-    const int64_t first_row = (by_rows_ ? block / column_blocks_ : block) % row_blocks_ * block_rows_;
-    const int64_t column = (by_rows_ ? block : block / row_blocks_) % column_blocks_ * block_columns_;
+    const int64_t first_row =
+        (by_rows_ ? block / column_blocks_ : block) % row_blocks_ * block_rows_;
+    const int64_t column =
+        (by_rows_ ? block : block / row_blocks_) % column_blocks_ * block_columns_;
     const Odometer batch(shape_.batches, 4, block / row_blocks_ / column_blocks_);
 
     std::array<const std::byte*, kMaxBlockRows> storage;

@@ -61,6 +61,8 @@ std::string_view WhyNotInPairs(Operand weights, int64_t depth) {
   if (Widened(weights.dtype()) != DType::kFloat32)
     return "the weights are not float32 or narrower floats";
   if (!weights.is_constant()) return "the weights are not constant";
+  if (AreCompact(weights) && weights.dtype() != DType::kBFloat16)
+    return "it would hold the weights at twice their size";
   return depth % 2 != 0 || depth == 0 ? "it takes the terms of a sum in pairs" : "";
 }
 

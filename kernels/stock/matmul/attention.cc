@@ -236,7 +236,7 @@ Estimate EstimateAttention(const ops::AttentionBlock& attention) {
   return {.load = Load{.flops = attention.flops,
                        .elements = scores * (1 + formulas / kSoftmaxCycles),
                        .data_bytes = 4 * packed},
- .reluctance = kSparesMemory};
+          .reluctance = kSparesMemory};
 }
 
 Kernel MakeAttention(const ops::AttentionBlock& attention, KernelBuilder& builder) {
