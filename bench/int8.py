@@ -43,7 +43,7 @@ def peers_for(case: str) -> dict[str, contest.Start]:
 
 def main() -> None:
     contest.cpu_class()
-    rounds = 7 if "--quick" in sys.argv else 41
+    rounds = 7 if "--quick" in sys.argv else 31
     rows: list[list[object]] = [
         [
             "model",

@@ -1,9 +1,9 @@
-"""Warm latency at batch 1, beside ONNX Runtime, OpenVINO and TensorFlow, at 1 and 2 threads.
+"""Warm latency at batch 1, beside ONNX Runtime and OpenVINO, at 1 and 2 threads.
 
 usage: bench/python bench/latency.py [--quick] [CASE...]
 
-Without arguments it rewrites the tables and the chart in docs/performance.md. --quick leaves out
-TensorFlow and takes fewer turns.
+Without arguments it rewrites the tables and the chart in docs/performance.md. --quick takes fewer
+turns.
 """
 
 import statistics
@@ -40,8 +40,6 @@ IN_BFLOAT16 = {
     "bfloat16": contest.ours("on", "bfloat16"),
     "bfloat16 off": contest.ours("off", "bfloat16"),
 }
-# It is compared with itself only, and its long turns would part the others'.
-TENSORFLOW = {side: partial(engines.peer, f"tensorflow_{side}") for side in ["on", "off"]}
 TOLERANCE = 1e-4
 
 Results = dict[tuple[str, int], dict[str, Figures]]
@@ -50,12 +48,11 @@ Results = dict[tuple[str, int], dict[str, Figures]]
 def measure(case: str, threads: int, with_bfloat16: bool, quick: bool) -> dict[str, Figures]:
     model, make_feeds = CASES[case]
     feeds = make_feeds()
-    run = partial(contest.measure, model, feeds, exact.first_output(model, feeds))
-    found = run(IN_FLOAT32 | (IN_BFLOAT16 if with_bfloat16 else {}), threads, 7 if quick else 41)
+    contenders = IN_FLOAT32 | (IN_BFLOAT16 if with_bfloat16 else {})
+    expected = exact.first_output(model, feeds)
+    found = contest.measure(model, feeds, expected, contenders, threads, 7 if quick else 31)
     if wrong := [name for name in IN_FLOAT32 if not found[name]["error"] <= TOLERANCE]:
         sys.exit(f"{', '.join(wrong)}: wrong on {case}")
-    if not quick:
-        found |= {f"TensorFlow {side}": of for side, of in run(TENSORFLOW, threads, 10).items()}
     return found
 
 
@@ -92,17 +89,12 @@ def bfloat16_table(results: Results) -> list[list[object]]:
 
 def switch_table(results: Results) -> list[list[object]]:
     rows: list[list[object]] = [
-        ["model", "threads", "on over off", "time in oneDNN", "forced over on",
-         "`mkl` over `mkl_threadpool`", "TensorFlow: on over off"]
-    ]  # fmt: skip
+        ["model", "threads", "time in oneDNN", "on over off", "forced over on", "`mkl` over on"]
+    ]
     for key, of in results.items():
-        ms = {name: figures["ms"] for name, figures in of.items()}
-        on = ms[OURS[1]]
-        tensorflow = ms.get("TensorFlow off", np.nan) / ms.get("TensorFlow on", np.nan)
-        gain, *others = (
-            f"{x:.2f}" for x in [ms["off"] / on, on / ms["forced"], on / ms["mkl"], tensorflow]
-        )
-        rows.append([*key, gain, f"{of[OURS[1]]['onednn_share']:.0%}", *others])
+        off, on, forced, mkl = (of[name]["ms"] for name in ["off", OURS[1], "forced", "mkl"])
+        ratios = (f"{ratio:.2f}" for ratio in [off / on, on / forced, on / mkl])
+        rows.append([*key, f"{of[OURS[1]]['onednn_share']:.0%}", *ratios])
     return rows
 
 

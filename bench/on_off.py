@@ -1,8 +1,6 @@
 """The switch on against off, by `sluice compare`: dense layers of all sizes, ViT, and batch 16.
 
-usage: bench/python bench/on_off.py [--forced]
-
-With --forced it prints oneDNN's own time for each dense layer, to check placement's estimates by.
+usage: bench/python bench/on_off.py
 """
 
 import sys
@@ -24,30 +22,27 @@ MODELS = {
 
 
 def ratios(model: Path, *options: object) -> list[float]:
-    """Time on over time off, in each of the settings."""
+    """Speed on over speed off, in each of the settings."""
     results = [
         run_json(build("//cli:sluice", v), "compare", model, "--json", "--threads", n, *options)
         for v, n in SETTINGS
     ]
-    return [result["on_ms"] / result["off_ms"] for result in results]
+    return [result["off_ms"] / result["on_ms"] for result in results]
 
 
 def main() -> None:
-    forced = ["--placement", "onednn"] if "--forced" in sys.argv else []
     layer = Path(SCRATCH.name, "layer.onnx")
     sweep = []
     for sizes in LAYERS:
         generated.dense_layer(*sizes, layer)
-        sweep.append(ratios(layer, "--seconds", 0.6 if sizes[0] * sizes[1] > 1e5 else 0.1, *forced))
+        sweep.append(ratios(layer, "--seconds", 0.6 if sizes[0] * sizes[1] > 1e5 else 0.1))
         print(sizes, *(f"{ratio:.2f}" for ratio in sweep[-1]), file=sys.stderr)
-    if forced:
-        return
     rows: list[list[object]] = [
         ["", *(f"`{variant}`, {threads}" for variant, threads in SETTINGS)],
         ["dense layers", *(f"{min(c):.2f} to {max(c):.2f}" for c in zip(*sweep, strict=True))],
     ]
     for label, (name, *options) in MODELS.items():
-        found = ratios(model_path(name), "--seconds", 6, *options)
+        found = ratios(model_path(name), "--seconds", 5, *options)
         rows.append([label, *(f"{ratio:.2f}" for ratio in found)])
     publish("on_off", rows, to_docs=True)
 

@@ -18,8 +18,8 @@ class Onlooker final : public Steering {
  public:
   void Steer(Computation& computation) override {
     const SerialTeam alone;
-    const Offer& best = *Choose({&computation, 1}, Environment(), alone).back().best;
-    winner = absl::StrCat(best.contender->backend->name(), " ", best.candidate->name);
+    if (const Offer* best = Choose({&computation, 1}, Environment(), alone).back().best)
+      winner = absl::StrCat(best->contender->backend->name(), " ", best->candidate->name);
     for (const Offer& offer : computation.offers) {
       if (offer.estimate.declined == "it does not suit this class of CPU")
         unrated.emplace(offer.candidate->name);
