@@ -10,7 +10,7 @@ from typing import Any
 
 import engines
 import numpy as np
-from harness import SCRATCH, Figures, Worker, build, interleave, run_json
+from harness import SCRATCH, Figures, Worker, build, run_json
 from models import Feeds, model_path
 
 Start = Callable[[Path, int], Worker]
@@ -33,6 +33,15 @@ def cpu_class() -> str:
     return found
 
 
+def steady_medians(times: Any) -> Any:
+    """Of each column, once each row is scaled for how slow all of it was.
+
+    A machine that has two speeds would otherwise put one median at each.
+    """
+    slowness = np.median(times / np.median(times, axis=0), axis=1, keepdims=True)
+    return np.median(times / slowness, axis=0) * np.quantile(slowness, 0.25)
+
+
 def measure(
     model: str,
     feeds: Feeds,
@@ -45,16 +54,17 @@ def measure(
     outputs = Path(SCRATCH.name, "outputs.npz")
     first = {"inputs": engines.saved(feeds), "outputs": outputs, "ms": 100}
     with ExitStack() as stack:
-        turns, found = {}, {}
+        workers, found = [], {}
         for name, start in contenders.items():
             worker = stack.enter_context(start(model_path(model), threads))
             found[name] = worker.ask(first)
             difference = abs(np.load(outputs)["first"] - expected).max()
             found[name]["error"] = float(difference / abs(expected).max())
             worker.pin(threads)
-            turns[name] = partial(worker.ask, {"ms": 10})
-        for name, warm in interleave(turns, rounds).items():
-            found[name]["ms"] = warm["ms"]
+            workers.append(worker)
+        times = [[worker.ask({"ms": 10})["ms"] for worker in workers] for _ in range(rounds)]
+    for name, ms in zip(found, steady_medians(np.array(times)), strict=True):
+        found[name]["ms"] = float(ms)
     print(model, threads, {name: round(found[name]["ms"], 3) for name in found}, file=sys.stderr)
     return found
 

@@ -36,7 +36,10 @@ OURS = {"Sluice": contest.ours("on"), "off": contest.ours("off")}
 
 
 def peers_for(case: str) -> dict[str, contest.Start]:
-    peers = contest.PEERS | {"OpenVINO by default": contest.OPENVINO_BY_DEFAULT}
+    # OpenVINO's default asks for bfloat16 even where it is held to AVX2.
+    peers = contest.PEERS | (
+        {} if IS_CAPPED else {"OpenVINO by default": contest.OPENVINO_BY_DEFAULT}
+    )
     left_out = ("ONNX",) * IS_CAPPED + ("OpenVINO",) * ("QOperator" in case)  # It refuses the file.
     return {name: start for name, start in peers.items() if not name.startswith(left_out)}
 

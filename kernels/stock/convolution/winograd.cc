@@ -22,10 +22,10 @@ constexpr int64_t kMostBatchTiles = 5 * GemmLoops::kTileRows;
 constexpr Cost kTransformChannel = {.cycles = 20};  // Of one tile.
 constexpr double kCyclesPerWeight = 0.5;            // They are too many for the caches.
 
-// Its weights take four times the memory, so it must win clearly: by a tenth, and by a factor of
-// two where they take this much.
+// Its weights take four times the memory, so it must win clearly: by a tenth, and by as much again
+// as its own time where they take this much for each tile that they serve.
 constexpr double kLeastWin = 1.1;
-constexpr double kBytesThatDouble = 48 << 20;
+constexpr double kDearBytesPerTile = 6 << 20;
 
 int64_t TilesAlong(const WindowAxis& axis) { return CeilDiv(axis.output, kWinogradOutputs); }
 
@@ -211,7 +211,7 @@ Estimate EstimateWinograd(const ops::Conv& conv) {
                     .weight_bytes = 4 * weights};
   Estimate estimate = EstimateConv(conv, own, DType::kFloat32);
   estimate.needs = Precision::kHigh;
-  estimate.reluctance = kLeastWin + own.weight_bytes / kBytesThatDouble;
+  estimate.reluctance = kLeastWin + own.weight_bytes / tiles / kDearBytesPerTile;
   return estimate;
 }
 
