@@ -72,7 +72,7 @@ constexpr auto kAmx = std::to_array<Rate>({
     {"depthwise block by lines", {94.8, 40.4, 904, 10.5}, 0},
     {"transposed convolution", {128, 1.56, 12, 0}, 0},
     {"packed matmul", {107, 4.8, 12, 72.5}, 0},
-    {"attention by blocks", {101, 3.19, 0, 1.42}, 0},
+    {"attention by blocks", {101, 3.19, 0, 4.26}, 0},
     {"pool by channels", {0, 21.4, 0, 15.7}, 0},
     {"softmax by rows", {0, 1.91, 0, 135}, 0},
     {"normalisation by rows", {0, 2.92, 0, 7.95}, 0},

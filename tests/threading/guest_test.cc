@@ -73,7 +73,9 @@ TEST(Guest, EachSessionHasItsOwnDenormalModeOnEveryThread) {
   g.Output(g.Op("Mul", {tiny, tiny}));
   const std::unique_ptr<Model> flushing =
       g.Load({.placement = Placement::kOneDnn, .flush_denormals = true});
-  const std::unique_ptr<Model> keeping = g.Load();
+  // AMX knows no denormals.
+  const std::unique_ptr<Model> keeping =
+      g.Load({.placement = Placement::kOneDnn, .precision = Precision::kHighest});
   for (int round = 0; round < 5; ++round) {
     const Outcome flushed = Observe(*flushing, g.feeds());
     EXPECT_EQ(flushed.BackendOf("MatMul"), ForcedBackend());
