@@ -46,7 +46,8 @@ void MatchSwishes(const Outline& graph, std::vector<Match>& matches) {
     if (!graph.Is(last, "Mul") || graph.dtype(last) != DType::kFloat32) continue;
     for (const auto& [x, gate] : graph.EitherWay(last)) {
       const bool hard = IsRamp(graph, gate, x);
-      if (!hard && !(graph.Is(gate, "Sigmoid") && graph.inputs(gate)[0] == x)) continue;
+      const bool soft = graph.Is(gate, "Sigmoid") && graph.inputs(gate)[0] == x;
+      if (!hard && !soft) continue;
       std::vector<Vertex> members = graph.Between({x}, last);
       if (members.empty()) continue;
       matches.emplace_back([members = std::move(members), hard, x](Regrouping& typed) {

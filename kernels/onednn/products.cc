@@ -191,13 +191,14 @@ Kernel MakeMatMul(const ops::MatMul& product, KernelBuilder& builder) {
 // `names` are for float32, bfloat16 and split.
 template <class Op>
 void OfferAsConvolution(Backend& backend, const std::array<std::string_view, 3>& names) {
-  const auto offer = [&](std::string_view name, auto estimate, auto make, CandidateTraits traits) {
+  const auto offer = [&](std::string_view name, auto estimate, auto make,
+                         const CandidateTraits& traits) {
     backend.Offer<Op>(
         {.name = name,
          .estimate = [=](const Op& op) { return estimate(Convolution(op)); },
          .make = [=](const Op& op,
                      KernelBuilder& builder) { return make(Convolution(op), builder); },
-         .traits = std::move(traits)});
+         .traits = traits});
   };
   offer(names[0], EstimateInFloat32, std::bind_front(MakeIn, DType::kFloat32), {.widens = true});
   offer(names[1], EstimateInBFloat16, std::bind_front(MakeIn, DType::kBFloat16),
