@@ -1,4 +1,4 @@
-load("//config:onednn.bzl", "ONEDNN")
+load("//config:onednn.bzl", "ONEDNN", "ONEDNN_MATRIX")
 load("//packaging:bundle.bzl", "NO_SANITIZERS", "bundle")
 load("//packaging:version.bzl", "VERSION")
 
@@ -37,4 +37,10 @@ bundle(
         "@platforms//os:linux",
     ],
     visibility = ["//visibility:public"],
+)
+
+ONEDNN_MATRIX.side_by_side(
+    name = "archives",
+    tags = ["manual"],
+    target = ":dist",
 )

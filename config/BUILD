@@ -1,13 +1,24 @@
 load("@rules_cc//cc:defs.bzl", "cc_library", "cc_test")
 load(":feature.bzl", "feature_targets")
-load(":onednn.bzl", "ONEDNN")
+load(":onednn.bzl", "ONEDNN", "ONEDNN_MATRIX")
 
 feature_targets(feature = ONEDNN)
 
+ONEDNN_MATRIX.describe(name = "describe")
+
+cc_library(
+    name = "switch",
+    srcs = ["switch.cc"],
+    hdrs = ["switch.h"],
+    visibility = ["//visibility:public"],
+)
+
+# The same, for code that has C++20 and the pinned Abseil.
 cc_library(
     name = "feature",
     srcs = ["feature.cc"],
     hdrs = ["feature.h"],
+    implementation_deps = [":switch"],
     visibility = ["//visibility:public"],
     deps = ["//third_party:abseil"],
 )

@@ -1,17 +1,27 @@
 #include "config/matrix_main.h"
 
+#include <algorithm>
 #include <cstdlib>
 #include <iostream>
 
+#include "absl/strings/ascii.h"
 #include "absl/strings/str_cat.h"
 #include "gmock/gmock.h"
 
 namespace sluice {
 namespace {
 
+// A cell of several features has only the variables that end in a feature's name.
+const char* Claim(const char* variable, const Feature& feature) {
+  std::string suffix = absl::AsciiStrToUpper(feature.name);
+  std::ranges::replace_if(suffix, [](char letter) { return !absl::ascii_isalnum(letter); }, '_');
+  const char* claim = std::getenv(absl::StrCat(variable, "_", suffix).c_str());
+  return claim != nullptr ? claim : std::getenv(variable);
+}
+
 absl::Status CheckCell(const Feature& feature) {
-  const char* variant = std::getenv("SLUICE_CELL_VARIANT");
-  const char* state = std::getenv("SLUICE_CELL_SWITCH");
+  const char* variant = Claim("SLUICE_CELL_VARIANT", feature);
+  const char* state = Claim("SLUICE_CELL_SWITCH", feature);
   if (variant == nullptr || state == nullptr) {
     return absl::FailedPreconditionError(
         "SLUICE_CELL_VARIANT and SLUICE_CELL_SWITCH are unset: run one of this test's cells");

@@ -1,8 +1,27 @@
-load(":flag.bzl", "choice_flag")
+load(":flag.bzl", "bool_setting", "list_setting")
 
-# "FLAG=VARIANT" while a matrix cell builds its test; empty otherwise.
-choice_flag(
-    name = "cell",
-    build_setting_default = "",
-    visibility = ["//visibility:public"],
+package(default_visibility = ["//visibility:public"])
+
+# labels.bzl says what these two mean.
+bool_setting(
+    name = "strict",
+    build_setting_default = False,
+    scope = "target",
 )
+
+list_setting(
+    name = "assumed",
+    build_setting_default = [],
+    scope = "target",
+)
+
+constraint_setting(name = "reason")
+
+constraint_value(
+    name = "cell_must_be_listed_in_only",
+    constraint_setting = ":reason",
+)
+
+filegroup(name = "nothing")
+
+exports_files(["macro_check.awk"])

@@ -1,43 +1,139 @@
-"""Decides a feature's variant, in the one target that every select() reads."""
+"""Decides a feature's variant, in the targets that every select() reads.
 
-load(":flag.bzl", "FlagInfo")
+It takes two, because a matrix asks only what the user requested. That has an answer even where the
+other features' defaults would not fit the request: its cells set those features too.
+"""
+
+load(":flag.bzl", "FlagInfo", "assumed_variant")
+load(":labels.bzl", "ASSUMED", "STRICT", "as_option")
 
 visibility("//config/...")
 
-def _resolved_variant_impl(ctx):
-    lacking = {
-        variant: [
-            str(constraint.label).lstrip("@")
-            for constraint, variants in ctx.attr.required_by.items()
-            if variant in variants.split(" ") and
-               not ctx.target_platform_has_constraint(constraint[platform_common.ConstraintValueInfo])
-        ]
-        for variant in ctx.attr.variants
-    }
-    possible = [variant for variant in ctx.attr.variants if not lacking[variant]]
+ChoiceInfo = provider("What a configuration makes of a feature.", fields = {
+    "name": "The feature's.",
+    "option": "Its flag, as the command line spells it.",
+    "requested": "The variant that was asked for, or 'auto'.",
+    "variant": "The same, with 'auto' decided.",
+    "problem": "Why that variant cannot be built, if it cannot.",
+})
 
-    cell_flag, _, cell_variant = ctx.attr._cell[FlagInfo].value.partition("=")
-    chosen = cell_variant if cell_flag == str(ctx.attr.flag.label) else ctx.attr.flag[FlagInfo].value
-    if chosen == "auto":
-        chosen = ([variant for variant in ctx.attr.auto if variant in possible] + ctx.attr.auto)[0]
-    if lacking[chosen]:
-        fail("variant '%s' cannot be built for %s, which lacks %s; this platform can have: %s" % (
-            chosen,
-            ctx.fragments.platform.platform,
-            " and ".join(lacking[chosen]),
-            ", ".join(possible) or "no variant",
+def _chosen_by_defines(ctx, option):
+    sets = json.decode(ctx.attr.defines)
+    given = {name: ctx.var[name] for names in sets.values() for name in names if name in ctx.var}
+    if not given:
+        return None
+    true = sorted([name for name, value in given.items() if value == "true"])
+    for variant, names in sets.items():
+        if names and names == true and all([value in ["true", "false"] for value in given.values()]):
+            return variant
+    fail("%s chooses no variant of %s. Remove that, and use %s=VARIANT with one of %s" % (
+        " ".join(["--define=%s=%s" % item for item in given.items()]),
+        ctx.attr.feature,
+        option,
+        ", ".join(list(sets)),
+    ))
+
+def _requested(ctx, option):
+    flag = ctx.attr.flag[0]
+    explicit = flag[FlagInfo].value
+    if explicit == "auto":
+        explicit = assumed_variant(ctx.attr._assumed[FlagInfo].value, flag.label)
+    by_defines = _chosen_by_defines(ctx, option)
+
+    # side_by_side() builds every variant, whatever was chosen outside it.
+    if explicit and by_defines and explicit != by_defines and not ctx.attr._strict[FlagInfo].value:
+        fail("%s=%s contradicts --define=%s=true, which chooses '%s'. Remove the --defines, and use the flag alone" % (
+            option,
+            explicit,
+            "=true --define=".join(json.decode(ctx.attr.defines)[by_defines]),
+            by_defines,
         ))
-    return [config_common.FeatureFlagInfo(value = chosen)]
+    return explicit or by_defines or "auto"
+
+def _lacking(ctx, variant):
+    return [
+        str(constraint.label).lstrip("@")
+        for constraint, variants in ctx.attr.required_by.items()
+        if variant in variants.split(" ") and
+           not ctx.target_platform_has_constraint(constraint[platform_common.ConstraintValueInfo])
+    ]
+
+def _platform_problem(ctx, variant):
+    lacking = _lacking(ctx, variant)
+    return lacking and "variant '%s' cannot be built for %s, which lacks %s; this platform can have: %s" % (
+        variant,
+        ctx.fragments.platform.platform,
+        " and ".join(lacking),
+        ", ".join([other for other in ctx.attr.variants if not _lacking(ctx, other)]) or "no variant",
+    )
+
+def _unmet_need(ctx, option, variant, others):
+    for name, allowed in json.decode(ctx.attr.needs)[variant]:
+        other = others.get(name)
+        if other and other.variant not in allowed:
+            return "%s=%s needs %s to be %s, but it is '%s'%s. Change one of them, as with %s=%s" % (
+                option,
+                variant,
+                name,
+                " or ".join(["'%s'" % each for each in allowed]),
+                other.variant,
+                " by default" if other.requested == "auto" else " (%s=%s)" % (other.option, other.variant),
+                other.option,
+                allowed[0],
+            )
+    return None
+
+def _choice_impl(ctx):
+    option = as_option(ctx.attr.flag[0].label)
+    requested = _requested(ctx, option)
+    others = {target[ChoiceInfo].name: target[ChoiceInfo] for target in ctx.attr.others}
+
+    def problem(variant):
+        return _platform_problem(ctx, variant) or _unmet_need(ctx, option, variant, others)
+
+    if requested == "auto":
+        variant = ([variant for variant in ctx.attr.auto if not problem(variant)] + ctx.attr.auto)[0]
+    else:
+        variant = requested
+        conflict = _unmet_need(ctx, option, variant, {name: other for name, other in others.items() if other.requested != "auto"})
+        if conflict:
+            fail("%s: %s" % (ctx.attr.feature, conflict))
+    return [
+        config_common.FeatureFlagInfo(value = requested),
+        ChoiceInfo(name = ctx.attr.feature, option = option, requested = requested, variant = variant, problem = problem(variant)),
+    ]
+
+def _outside_cells_impl(_settings, _attr):
+    return {str(ASSUMED): []}
+
+_outside_cells = transition(implementation = _outside_cells_impl, inputs = [], outputs = [str(ASSUMED)])
+
+choice = rule(
+    implementation = _choice_impl,
+    doc = "To a config_setting, the request: the flag's, else a cell's, else that of the --defines, else 'auto'.",
+    fragments = ["platform"],
+    attrs = {
+        "auto": attr.string_list(),
+        "defines": attr.string(doc = "JSON. Variant: the --defines that choose it."),
+        "feature": attr.string(),
+        "flag": attr.label(providers = [FlagInfo], cfg = _outside_cells),
+        "needs": attr.string(doc = "JSON. Variant: a list of [feature, variants]."),
+        "others": attr.label_list(providers = [ChoiceInfo], doc = "The features that `needs` names."),
+        "required_by": attr.label_keyed_string_dict(doc = "Constraint: the variants that require it."),
+        "variants": attr.string_list(),
+        "_assumed": attr.label(default = ASSUMED),
+        "_strict": attr.label(default = STRICT),
+    },
+)
+
+def _resolved_variant_impl(ctx):
+    chosen = ctx.attr.choice[ChoiceInfo]
+    if chosen.problem:
+        fail("%s: %s" % (chosen.name, chosen.problem))
+    return [config_common.FeatureFlagInfo(value = chosen.variant)]
 
 resolved_variant = rule(
     implementation = _resolved_variant_impl,
-    doc = "The matrix cell's variant, else the flag's, else the first of `auto` that the platform can have.",
-    fragments = ["platform"],
-    attrs = {
-        "auto": attr.string_list(mandatory = True),
-        "flag": attr.label(mandatory = True, providers = [FlagInfo]),
-        "required_by": attr.label_keyed_string_dict(doc = "Constraint: the variants that need it."),
-        "variants": attr.string_list(mandatory = True),
-        "_cell": attr.label(default = "//config/private:cell"),
-    },
+    doc = "To a config_setting, the variant that is built.",
+    attrs = {"choice": attr.label(providers = [ChoiceInfo])},
 )

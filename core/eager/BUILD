@@ -1,5 +1,5 @@
 load("@rules_cc//cc:defs.bzl", "cc_library")
-load("//config:onednn.bzl", "onednn_test")
+load("//tests/support:matrix.bzl", "runtime_test")
 
 cc_library(
     name = "eager",
@@ -23,7 +23,7 @@ cc_library(
 )
 
 # The switch plays no part here, so one cell for each threading runtime is enough.
-onednn_test(
+runtime_test(
     name = "eager_test",
     srcs = [
         "eager_test.cc",
@@ -40,7 +40,7 @@ onednn_test(
     ],
 )
 
-onednn_test(
+runtime_test(
     name = "kernels_test",
     size = "small",
     srcs = ["kernels_test.cc"],

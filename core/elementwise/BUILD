@@ -1,5 +1,5 @@
 load("@rules_cc//cc:defs.bzl", "cc_library")
-load("//config:onednn.bzl", "onednn_test")
+load("//tests/support:matrix.bzl", "runtime_test")
 
 cc_library(
     name = "functions",
@@ -42,7 +42,7 @@ cc_library(
     ],
 )
 
-onednn_test(
+runtime_test(
     name = "formula_loop_test",
     size = "small",
     srcs = ["formula_loop_test.cc"],

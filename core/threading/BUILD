@@ -1,11 +1,12 @@
 load("@rules_cc//cc:defs.bzl", "cc_library", "cc_test")
-load("//config:onednn.bzl", "if_onednn_openmp")
+load("//config:feature.bzl", "only_in")
+load("//config:onednn.bzl", "ONEDNN", "if_onednn_openmp")
 
 package(default_visibility = ["//core/threading:__subpackages__"])
 
-OPENMP_ONLY = if_onednn_openmp(
-    [],
-    ["@platforms//:incompatible"],
+OPENMP_ONLY = only_in(
+    ONEDNN,
+    ["mkl"],
 )
 
 cc_library(

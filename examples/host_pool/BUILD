@@ -1,6 +1,5 @@
 load("@rules_cc//cc:defs.bzl", "cc_binary")
-load("//config:matrix.bzl", "matrix_binary_test")
-load("//config:onednn.bzl", "ONEDNN")
+load("//config:onednn.bzl", "ONEDNN_MATRIX")
 
 cc_binary(
     name = "host_pool",
@@ -14,11 +13,10 @@ cc_binary(
 )
 
 # In mkl the threads belong to OpenMP.
-matrix_binary_test(
+ONEDNN_MATRIX.test(
     name = "host_pool_test",
     size = "small",
     binary = ":host_pool",
-    feature = ONEDNN,
     only = [
         "stock",
         "mkl_threadpool",

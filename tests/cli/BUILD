@@ -1,5 +1,4 @@
-load("//config:matrix.bzl", "matrix_binary_test")
-load("//config:onednn.bzl", "ONEDNN")
+load("//config:onednn.bzl", "ONEDNN_MATRIX")
 
 # buildifier: disable=native-sh-binary
 sh_binary(
@@ -17,9 +16,8 @@ sh_binary(
     tags = ["manual"],
 )
 
-matrix_binary_test(
+ONEDNN_MATRIX.test(
     name = "cli_test",
     args = [package_name()],
     binary = ":pytest",
-    feature = ONEDNN,
 )

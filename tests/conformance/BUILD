@@ -1,4 +1,4 @@
-load("//config:onednn.bzl", "onednn_test")
+load("//tests/support:matrix.bzl", "runtime_test")
 load(":generated.bzl", "generated_cases")
 
 generated_cases(
@@ -16,7 +16,7 @@ generated_cases(
     ],
 )
 
-onednn_test(
+runtime_test(
     name = "backend_test",
     srcs = ["backend_test.cc"],
     data = [
@@ -31,7 +31,7 @@ onednn_test(
     ],
 )
 
-onednn_test(
+runtime_test(
     name = "graphs_test",
     srcs = [
         "backends_test.cc",
@@ -57,7 +57,7 @@ onednn_test(
     ],
 )
 
-onednn_test(
+runtime_test(
     name = "allocation_test",
     size = "small",
     srcs = ["allocation_test.cc"],

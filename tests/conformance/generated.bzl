@@ -1,12 +1,9 @@
 """Runs the generator of the conformance cases once for all cells."""
 
-_CELL = "//config/private:cell"
+_OUTSIDE_CELLS = {"//config/private:strict": False, "//config:variant": "auto"}
 
 # A cell builds its test's data as its own variant, and these files are the same in all.
-def _leave_cell_impl(_settings, _attr):
-    return {_CELL: ""}
-
-_leave_cell = transition(implementation = _leave_cell_impl, inputs = [], outputs = [_CELL])
+_leave_cell = transition(implementation = lambda _settings, _attr: _OUTSIDE_CELLS, inputs = [], outputs = _OUTSIDE_CELLS.keys())
 
 def _generated_cases_impl(ctx):
     outs = [ctx.actions.declare_file(ctx.label.name + "/" + name) for name in ctx.attr.files]

@@ -1,5 +1,4 @@
-load("//config:matrix.bzl", "matrix_binary_test")
-load("//config:onednn.bzl", "ONEDNN")
+load("//config:onednn.bzl", "ONEDNN_MATRIX")
 load("//packaging:bundle.bzl", "NO_SANITIZERS")
 
 # buildifier: disable=native-sh-binary
@@ -17,14 +16,13 @@ sh_binary(
 )
 
 # One cell for each threading runtime. tools/check-packages runs these on installed wheels too.
-matrix_binary_test(
+ONEDNN_MATRIX.test(
     name = "python_test",
     args = [
         "--override-ini=pythonpath=python/site",
         package_name(),
     ],
     binary = ":pytest",
-    feature = ONEDNN,
     only = [
         "mkl.on",
         "mkl_threadpool.on",

@@ -1,5 +1,5 @@
 load("@rules_cc//cc:defs.bzl", "cc_library")
-load("//config:onednn.bzl", "onednn_test")
+load("//tests/support:matrix.bzl", "runtime_test")
 
 cc_library(
     name = "probe",
@@ -14,7 +14,7 @@ cc_library(
 )
 
 # The environment is the worst that a host might set.
-onednn_test(
+runtime_test(
     name = "threading_test",
     srcs = [
         "budget_test.cc",
@@ -33,7 +33,7 @@ onednn_test(
 )
 
 # Without a session, and in one cell for each runtime.
-onednn_test(
+runtime_test(
     name = "limits_test",
     srcs = ["limits_test.cc"],
     linkopts = [

@@ -1,0 +1,38 @@
+"""The runtime, as a module of another project."""
+
+import re
+import subprocess
+from pathlib import Path
+
+from workspace import SLUICE, Workspace
+
+
+def test_module_has_the_packages_version():
+    version = re.search(r'VERSION = (".*")', (SLUICE / "packaging/version.bzl").read_text())[1]
+    assert f'name = "sluice",\n    version = {version},' in (SLUICE / "MODULE.bazel").read_text()
+
+
+def test_runtime_builds_as_a_module(tmp_path):
+    project = Workspace(tmp_path / "project", 7)
+    project.write(
+        "MODULE.bazel",
+        f"""
+        bazel_dep(name = "sluice", repo_name = "runtime")
+        local_path_override(module_name = "sluice", path = "{SLUICE}")
+        register_toolchains("@runtime//third_party/toolchain:all")
+        """,
+    )
+    prefix = subprocess.check_output([SLUICE / "tools/install-env", "bazel"], text=True)
+    cache = Path(prefix.strip()).parents[1]
+    # -Og is the quickest to compile of the levels that fit the precompiled header.
+    flags = ["-c", "opt", "--copt=-Og", "--force_pic", "--repo_env=SLUICE_PRECOMPILE=opt"]
+    flags += [f"--disk_cache={cache}/actions", f"--sandbox_add_mount_pair={cache}/envs"]
+    digits = SLUICE / "examples/digits"
+    command = ["run", digits / "digits.onnx", "-i", digits / "seven.npy", "--placement", "onednn"]
+    try:
+        flags.append("--@runtime//config:variant=mkl")
+        assert "at index 7" in project.bazel("run", *flags, "@runtime//cli:sluice", "--", *command)
+        info = project.bazel("run", *flags, "@runtime//cli:sluice", "--", "info")
+        assert re.search(r"^variant +mkl$", info, re.M)
+    finally:
+        project.close()
