@@ -1,4 +1,4 @@
-// The run-time side of a feature declared in feature.bzl: what was built, and whether it is on.
+// switch.h for code that has Abseil and C++20: what was built, and whether it is on.
 //
 //   absl::StatusOr<SwitchState> onednn = ResolveSwitch(OneDnnFeature());
 //   if (!onednn.ok()) return onednn.status();

@@ -9,15 +9,28 @@ permissions:
   contents: read
 
 jobs:
+  describe:
+    runs-on: ubuntu-24.04
+    outputs:
+      matrix: ${{ steps.describe.outputs.matrix }}
+    steps:
+      - uses: actions/checkout@v4
+      - uses: mamba-org/setup-micromamba@v2
+      - id: describe
+        run: |
+          matrix=$(tools/bazel run //config:describe -- --json)
+          echo "matrix=$matrix" >>"$GITHUB_OUTPUT"
+
   variant:
-    name: ${{ matrix.variant }}
+    name: ${{ matrix.name }}
+    needs: describe
     runs-on: ubuntu-24.04
     strategy:
       fail-fast: false
       matrix:
-        variant: [stock, mkl, mkl_threadpool, no_onednn]
+        include: ${{ fromJSON(needs.describe.outputs.matrix).builds }}
     env:
-      SLUICE_VARIANT: ${{ matrix.variant }}
+      SLUICE_VARIANT: ${{ matrix.name }}
     steps:
       - uses: actions/checkout@v4
       - uses: mamba-org/setup-micromamba@v2
@@ -27,8 +40,8 @@ jobs:
       - uses: actions/cache@v4
         with:
           path: ~/.cache/sluice/actions
-          key: actions-${{ matrix.variant }}-${{ github.sha }}
-          restore-keys: actions-${{ matrix.variant }}-
+          key: actions-${{ matrix.name }}-${{ github.sha }}
+          restore-keys: actions-${{ matrix.name }}-
 
       - name: Test on both sides of the switch
         run: tools/bazel test --config="$SLUICE_VARIANT" //...
@@ -44,5 +57,5 @@ jobs:
           sluice run examples/digits/digits.onnx -i examples/digits/seven.npy
       - uses: actions/upload-artifact@v4
         with:
-          name: sluice-${{ matrix.variant }}
+          name: sluice-${{ matrix.name }}
           path: ${{ runner.temp }}/packages
