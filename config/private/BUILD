@@ -1,11 +1,11 @@
-load(":flag.bzl", "bool_setting", "list_setting")
+load(":flag.bzl", "list_setting")
 
 package(default_visibility = ["//visibility:public"])
 
 # labels.bzl says what these two mean.
-bool_setting(
+list_setting(
     name = "strict",
-    build_setting_default = False,
+    build_setting_default = [],
     scope = "target",
 )
 

@@ -26,15 +26,18 @@ def _rule(implementation, inputs, outputs):
         },
     )
 
+def _adding(settings, setting, entries):
+    return {str(setting): sorted({entry: None for entry in settings[str(setting)] + entries})}
+
 def _set_flags(settings, attr):
-    return attr.flags | {str(STRICT): attr.strict or settings[str(STRICT)]}
+    return attr.flags | _adding(settings, STRICT, attr.flags.keys() if attr.strict else [])
 
 def rule_that_sets_flags(features):
     """A transition's outputs are fixed when it is defined, so each matrix needs a rule of its own."""
     return _rule(_set_flags, [str(STRICT)], [str(STRICT)] + [str(feature.flag) for feature in features])
 
 def _assume_flags(settings, attr):
-    return {str(ASSUMED): sorted({entry: None for entry in settings[str(ASSUMED)] + ["%s=%s" % item for item in attr.flags.items()]})}
+    return _adding(settings, ASSUMED, ["%s=%s" % item for item in attr.flags.items()])
 
 # For a table that has no rule made for it. The framework's selects follow it, but the flag does not.
 assuming_flags = _rule(_assume_flags, [str(ASSUMED)], [str(ASSUMED)])

@@ -29,8 +29,6 @@ def _variant_flag_impl(ctx):
 # With "target", Bazel 9 builds a code generator once and not for each variant. It ignores a default.
 _SCOPE = {"scope": attr.string(mandatory = True)}
 
-bool_setting = rule(implementation = _setting_impl, build_setting = config.bool(), attrs = _SCOPE)
-
 list_setting = rule(implementation = _setting_impl, build_setting = config.string_list(), attrs = _SCOPE)
 
 choice_flag = rule(

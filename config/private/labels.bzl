@@ -2,7 +2,7 @@
 
 visibility("//config/...")
 
-# True under a matrix that may not skip a cell for want of a gated target.
+# The flags set by the matrices, around a target, that may not skip a cell for want of a gated one.
 STRICT = Label("//config/private:strict")
 
 # "FLAG=VARIANT" for each cell of matrix_binary_test() that a target is built under.
@@ -23,7 +23,7 @@ def variant_is(feature, variant):
     return internal(feature, "_is_" + variant)
 
 def may_skip_in(feature, variant):
-    """The condition that `variant` is being built, and not by a strict matrix."""
+    """The condition that `variant` is being built, and a target that it puts out is no mistake."""
     return internal(feature, "_may_skip_in_" + variant)
 
 def request_is(feature, value):

@@ -1,7 +1,7 @@
 """Decides a feature's variant, in the targets that every select() reads.
 
-It takes two, because a matrix asks only what the user requested. That has an answer even where the
-other features' defaults would not fit the request: its cells set those features too.
+The request is apart from the result, because a matrix asks only for that. It has an answer even
+where the other features' defaults would not fit the request: its cells set those features too.
 """
 
 load(":flag.bzl", "FlagInfo", "assumed_variant")
@@ -14,6 +14,7 @@ ChoiceInfo = provider("What a configuration makes of a feature.", fields = {
     "option": "Its flag, as the command line spells it.",
     "requested": "The variant that was asked for, or 'auto'.",
     "variant": "The same, with 'auto' decided.",
+    "may_skip": "Whether a target that this variant puts out may put its users out, with no error.",
     "problem": "Why that variant cannot be built, if it cannot.",
 })
 
@@ -33,6 +34,9 @@ def _chosen_by_defines(ctx, option):
         ", ".join(list(sets)),
     ))
 
+def _is_set_by_strict_matrix(ctx):
+    return str(ctx.attr.flag[0].label) in ctx.attr._strict[FlagInfo].value
+
 def _requested(ctx, option):
     flag = ctx.attr.flag[0]
     explicit = flag[FlagInfo].value
@@ -41,7 +45,7 @@ def _requested(ctx, option):
     by_defines = _chosen_by_defines(ctx, option)
 
     # side_by_side() builds every variant, whatever was chosen outside it.
-    if explicit and by_defines and explicit != by_defines and not ctx.attr._strict[FlagInfo].value:
+    if explicit and by_defines and explicit != by_defines and not _is_set_by_strict_matrix(ctx):
         fail("%s=%s contradicts --define=%s=true, which chooses '%s'. Remove the --defines, and use the flag alone" % (
             option,
             explicit,
@@ -98,9 +102,19 @@ def _choice_impl(ctx):
         conflict = _unmet_need(ctx, option, variant, {name: other for name, other in others.items() if other.requested != "auto"})
         if conflict:
             fail("%s: %s" % (ctx.attr.feature, conflict))
+
+    # A matrix of other features skips for this one if the user's flags or the platform decided it.
+    was_asked_for = not _is_set_by_strict_matrix(ctx) and (requested != "auto" or variant != ctx.attr.auto[0])
     return [
         config_common.FeatureFlagInfo(value = requested),
-        ChoiceInfo(name = ctx.attr.feature, option = option, requested = requested, variant = variant, problem = problem(variant)),
+        ChoiceInfo(
+            name = ctx.attr.feature,
+            option = option,
+            requested = requested,
+            variant = variant,
+            may_skip = was_asked_for or not ctx.attr._strict[FlagInfo].value,
+            problem = problem(variant),
+        ),
     ]
 
 def _outside_cells_impl(_settings, _attr):
@@ -137,3 +151,8 @@ resolved_variant = rule(
     doc = "To a config_setting, the variant that is built.",
     attrs = {"choice": attr.label(providers = [ChoiceInfo])},
 )
+
+def _may_skip_impl(ctx):
+    return [config_common.FeatureFlagInfo(value = str(ctx.attr.choice[ChoiceInfo].may_skip))]
+
+may_skip = rule(implementation = _may_skip_impl, attrs = {"choice": attr.label(providers = [ChoiceInfo])})

@@ -1,12 +1,13 @@
 """Declares a feature's flag, and the conditions that selects use."""
 
 load(":flag.bzl", "variant_flag")
-load(":labels.bzl", "STRICT", "choice_of", "derived", "may_skip_in", "must_not_be", "request_is", "variant_is")
-load(":resolve.bzl", "choice", "resolved_variant")
+load(":labels.bzl", "choice_of", "derived", "may_skip_in", "internal", "must_not_be", "request_is", "variant_is")
+load(":resolve.bzl", "choice", "may_skip", "resolved_variant")
 
 visibility("//config/...")
 
 _PUBLIC = ["//visibility:public"]
+_REASON = Label("//config/private:reason")
 
 # buildifier: disable=unnamed-macro
 def declare_settings(feature):
@@ -41,6 +42,8 @@ def declare_settings(feature):
     )
     resolved = derived(feature, "_resolved")
     resolved_variant(name = resolved.name, choice = choice_of(feature))
+    skips = internal(feature, "_may_skip")
+    may_skip(name = skips.name, choice = choice_of(feature))
 
     def condition(labels, flag_values):
         for label in labels:
@@ -49,8 +52,7 @@ def declare_settings(feature):
     for value in ["auto"] + rows.keys():
         condition([request_is(feature, value), derived(feature, "_flag_is_" + value)], {choice_of(feature): value})
 
-    native.constraint_setting(name = feature.name + "_reason")
     for name in rows:
         condition([variant_is(feature, name), derived(feature, "_is_" + name)], {resolved: name})
-        condition([may_skip_in(feature, name)], {resolved: name, STRICT: "false"})
-        native.constraint_value(name = must_not_be(feature, name).name, constraint_setting = feature.name + "_reason", visibility = _PUBLIC)
+        condition([may_skip_in(feature, name)], {resolved: name, skips: "True"})
+        native.constraint_value(name = must_not_be(feature, name).name, constraint_setting = _REASON, visibility = _PUBLIC)

@@ -1,6 +1,6 @@
 """Runs the generator of the conformance cases once for all cells."""
 
-_OUTSIDE_CELLS = {"//config/private:strict": False, "//config:variant": "auto"}
+_OUTSIDE_CELLS = {"//config/private:strict": [], "//config:variant": "auto"}
 
 # A cell builds its test's data as its own variant, and these files are the same in all.
 _leave_cell = transition(implementation = lambda _settings, _attr: _OUTSIDE_CELLS, inputs = [], outputs = _OUTSIDE_CELLS.keys())

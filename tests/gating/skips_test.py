@@ -35,6 +35,28 @@ def test_dependency_on_a_gated_library_fails_its_cell(workspace, package):
     assert ran(workspace.cells(f"{here}:lenient")) == ["lab.off", "lab.on"]
 
 
+def test_feature_outside_the_matrix_skips_only_when_chosen(workspace, package):
+    here = package(
+        """
+        load(":defs.bzl", "EXTRA")
+        feature_targets(EXTRA)
+        gated_library(name = "gated", feature = EXTRA)
+        SIMDS.test(name = "t", binary = "//:show", data = [":gated"])
+        AUDITS.test(name = "other", binary = "//:show")
+        """,
+        """
+        EXTRA = feature(name = "extra", flag = Label(":extra"), variants = {
+            "without": variant(default = "absent"),
+            "with": variant(),
+        })
+        """,
+    )
+    assert "it does not exist where extra is 'without'" in workspace.fails("test", f"{here}:t")
+    for variant, expected in {"with": ["narrow", "wide"], "without": []}.items():
+        cells = workspace.cells(f"{here}:t", f"{here}:other", f"--{here}:extra={variant}")
+        assert (len(cells), ran(cells)) == (2, expected)
+
+
 def test_any_target_can_be_only_in_some_variants(workspace, package):
     here = package("""
         text(name = "wide", target_compatible_with = only_in(SIMD, ["wide"]))
