@@ -56,7 +56,7 @@ def feature_targets(feature):
     declare_settings(feature)
     declare_cc(feature)
 
-def gated_library(name, feature, fallback = None, implementation_deps = [], target_compatible_with = [], **kwargs):
+def gated_library(name, feature, implementation_deps = [], target_compatible_with = [], fallback = None, **kwargs):
     """A cc_library that exists only where the feature is built.
 
     Its sources see the variant's macros and dependencies. Its dependents see neither, so they do
@@ -65,9 +65,9 @@ def gated_library(name, feature, fallback = None, implementation_deps = [], targ
     Args:
       name: of the library.
       feature: the table that gates it.
-      fallback: the library that `name` stands for where the feature is absent.
       implementation_deps: as in cc_library.
       target_compatible_with: as in cc_library.
+      fallback: the library that `name` stands for where the feature is absent.
       **kwargs: passed to cc_library.
     """
     check_feature(name + ": feature", feature)

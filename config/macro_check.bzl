@@ -16,9 +16,11 @@ load("//config/private:table.bzl", "check_feature", "macro_name")
 
 _CheckedInfo = provider("What the aspect passes up from a target.", fields = {
     "defines": "The names of the macros that its dependents get.",
+    "private_headers": "Those in its `srcs`, which Bazel lets a dependent include all the same.",
     "verdicts": "A file for each target at or below it that passed.",
 })
 
+_HEADERS = ["h", "hh", "hpp", "hxx", "inc", "inl"]
 _NOT_SOURCE = ["a", "dll", "dylib", "lib", "lo", "o", "obj", "so"]
 
 def _checked(value):
@@ -43,21 +45,23 @@ def _scan(ctx, features, defines):
     public, private = _files(ctx, "hdrs", "textual_hdrs"), _files(ctx, "srcs")
     if not public and not private:
         return []
+    deps = [below for name in ["deps", "implementation_deps"] for below in _checked(getattr(attributes, name, []))]
+    borrowed = [file for below in deps for file in below.private_headers if file not in public + private]
     exported = defines.to_list()
     local = getattr(attributes, "local_defines", []) + [word.removeprefix("-D") for word in getattr(attributes, "copts", [])]
     local += [name for below in _checked(getattr(attributes, "implementation_deps", [])) for name in below.defines.to_list()]
 
-    verdict = ctx.actions.declare_file(ctx.label.name + ".macros_checked")
+    verdict = ctx.actions.declare_file("%s.macros_checked.%d" % (ctx.label.name, hash(str([feature.flag for feature in features]))))
     arguments = ctx.actions.args().add(verdict).add(ctx.file._scanner)
     arguments.add("//%s:%s" % (ctx.label.package, ctx.label.name), format = "target=%s")
     arguments.add(" ".join(_missing(features, exported + [macro_name(macro) for macro in local])), format = "missing_here=%s")
     arguments.add(" ".join(_missing(features, exported)), format = "missing_in_users=%s")
-    arguments.add("is_public=1").add_all(public, format_each = "./%s")
-    arguments.add("is_public=0").add_all([file for file in private if file not in public], format_each = "./%s")
+    for role, files in {"borrowed": borrowed, "private": [file for file in private if file not in public], "public": public}.items():
+        arguments.add("role=" + role).add_all(files, format_each = "./%s", uniquify = True)
     ctx.actions.run_shell(
         command = 'verdict=$1 && shift && LC_ALL=C awk -f "$@" >&2 && : >"$verdict"',
         arguments = [arguments],
-        inputs = public + private + [ctx.file._scanner],
+        inputs = public + private + borrowed + [ctx.file._scanner],
         outputs = [verdict],
         mnemonic = "MacroCheck",
         progress_message = "Checking the feature macros of %{label}",
@@ -91,7 +95,11 @@ def macro_check(features):
             _scan(ctx, features, defines) if is_scanned else [],
             transitive = [below.verdicts for name in dir(attributes) for below in _checked(getattr(attributes, name))],
         )
-        return [_CheckedInfo(defines = defines, verdicts = verdicts), OutputGroupInfo(_validation = verdicts)]
+        headers = [file for file in _files(ctx, "srcs") if file.extension in _HEADERS] if is_scanned else []
+        return [
+            _CheckedInfo(defines = defines, private_headers = headers, verdicts = verdicts),
+            OutputGroupInfo(_validation = verdicts),
+        ]
 
     return aspect(
         implementation = implementation,

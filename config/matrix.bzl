@@ -18,6 +18,7 @@ load("//config/private:plan.bzl", "make_plan")
 load("//config/private:side_by_side.bzl", "declare_side_by_side")
 load("//config/private:suite.bzl", "declare_cc_test", "declare_test", "lenient_matrix", "with_test_main")
 
+# buildifier: disable=unnamed-macro
 def matrix(features, *, exclude = [], include = [], pairwise = False):
     """Makes the macros of a matrix. Call it in a .bzl file, and assign both results to globals.
 

@@ -15,6 +15,11 @@ list_setting(
     scope = "target",
 )
 
+config_setting(
+    name = "outside_matrices",
+    flag_values = {":strict": ""},
+)
+
 constraint_setting(name = "reason")
 
 constraint_value(

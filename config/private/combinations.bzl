@@ -49,7 +49,16 @@ def _narrowed(options, row):
     return options | {key: [value] for key, value in row.items()}
 
 def every_row(options, forbidden = [], limit = None):
-    """Returns all valid rows, or None if there are more than `limit`."""
+    """Lists the valid rows.
+
+    Args:
+      options: see above.
+      forbidden: see above.
+      limit: how many are too many, if any.
+
+    Returns:
+      The rows, or None if there are more than `limit`.
+    """
     rows = [{}]
     for key, values in options.items():
         rows = [row | {key: value} for row in rows for value in values]

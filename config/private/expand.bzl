@@ -31,8 +31,9 @@ def _locations(ctx, text, targets):
 
 def expand_locations(ctx, attributes, text):
     """Expands $(rootpath) and its kin, for the files in the `attributes` of a target."""
-    targets = [target for name in ["data", "srcs", "deps"] for target in getattr(attributes, name, [])]
-    targets = {target: None for target in targets}.keys()
+    values = [getattr(attributes, name, []) for name in ["data", "srcs", "deps"]]
+    items = [item for value in values for item in (value if type(value) in ["list", "dict"] else [value])]
+    targets = {item: None for item in items if type(item) == "Target"}.keys()
     return "$$".join([_locations(ctx, piece, targets) for piece in text.split("$$")])
 
 def expand(ctx, attributes, text):

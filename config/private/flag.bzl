@@ -10,13 +10,14 @@ def assumed_variant(entries, flag):
     """Returns the variant that a cell of matrix_binary_test() around this target stands for, if any."""
     return dict([entry.rsplit("=", 1) for entry in entries]).get(str(flag))
 
-def _setting_impl(ctx):
-    return [FlagInfo(value = ctx.build_setting_value)]
+def _list_setting_impl(ctx):
+    # The second lets a config_setting match an empty list.
+    return [FlagInfo(value = ctx.build_setting_value), config_common.FeatureFlagInfo(value = " ".join(ctx.build_setting_value))]
 
 def _choice_flag_impl(ctx):
     if ctx.build_setting_value not in ctx.attr.choices:
         fail("%s=%s is not valid: expected one of %s" % (as_option(ctx.label), ctx.build_setting_value, ", ".join(ctx.attr.choices)))
-    return _setting_impl(ctx)
+    return [FlagInfo(value = ctx.build_setting_value)]
 
 def _variant_flag_impl(ctx):
     # The framework looks at the flag from outside such a cell, so this reader is the user's own.
@@ -29,7 +30,7 @@ def _variant_flag_impl(ctx):
 # With "target", Bazel 9 builds a code generator once and not for each variant. It ignores a default.
 _SCOPE = {"scope": attr.string(mandatory = True)}
 
-list_setting = rule(implementation = _setting_impl, build_setting = config.string_list(), attrs = _SCOPE)
+list_setting = rule(implementation = _list_setting_impl, build_setting = config.string_list(), attrs = _SCOPE)
 
 choice_flag = rule(
     implementation = _choice_flag_impl,

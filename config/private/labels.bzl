@@ -30,6 +30,10 @@ def request_is(feature, value):
     """The condition that the user asked for `value`, which may be "auto"."""
     return internal(feature, "_flag_is_" + value)
 
+def may_skip_for(feature, value):
+    """The same, and a cell that this puts out is no mistake."""
+    return internal(feature, "_may_skip_for_" + value)
+
 def must_not_be(feature, variant):
     """A constraint that no platform has. Bazel shows its name for a target that it puts out."""
     return derived(feature, "_must_not_be_" + variant)

@@ -4,7 +4,7 @@
 #   target            the label, for messages
 #   missing_here      MACRO=FEATURE ... that the target's own sources do not get
 #   missing_in_users  the same, for the targets that depend on it
-#   is_public         whether the files after it are public headers
+#   role              of the files after it: public, private, or borrowed from a dependency's `srcs`
 
 function read_pairs(text, feature_of,    pairs, count, pair) {
   for (count = split(text, pairs, " "); count > 0; count--) {
@@ -33,29 +33,32 @@ function code_of(text,    code, at, token) {
   return code
 }
 
-function note_directive(code, text,    words, count, i, included) {
+function note_directive(code, text,    words, count, i, included, own) {
   sub(/^[ \t]*#[ \t]*/, "", code)
   count = split(code, words, /[^A-Za-z0-9_]+/)
   if (words[1] == "include" && split(text, included, /["<>]/) > 1) includes[file, included[2]] = 1
   if (words[1] !~ /^((el)?if(n?def)?|define)$/) return
-  for (i = words[1] == "define" ? 3 : 2; i <= count; i++) {
+  # The name that a #define gives, and its parameters, are its own.
+  if (match(code, /^define[ \t]+[A-Za-z0-9_]+(\([^)]*\))?/)) own = substr(code, 1, RLENGTH) " "
+  for (i = 2; i <= count; i++) {
+    if (own ~ "[ \t(,]" words[i] "[ \t(),]") continue
     if ((words[i] in not_here || words[i] in not_in_users) && !seen[file, line, words[i]]++) {
       uses[++use_count] = file SUBSEP line SUBSEP words[i]
     }
   }
 }
 
-# A header in `srcs` is as public as any header that includes it.
-function spread_publicity(    changed, key, edge, other) {
+# Marks every file that a marked one includes.
+function spread(marked,    changed, key, edge, other) {
   do {
     changed = 0
     for (key in includes) {
       split(key, edge, SUBSEP)
-      if (!public[edge[1]]) continue
+      if (!marked[edge[1]]) continue
       sub(/^(\.\.?\/)+/, "", edge[2])
-      for (other in public) {
-        if (!public[other] && substr("/" other, length(other) - length(edge[2]) + 1) == "/" edge[2]) {
-          changed = public[other] = 1
+      for (other in marked) {
+        if (!marked[other] && substr("/" other, length(other) - length(edge[2]) + 1) == "/" edge[2]) {
+          changed = marked[other] = 1
         }
       }
     }
@@ -71,7 +74,8 @@ FNR == 1 {
   read_pairs(missing_here, not_here)
   read_pairs(missing_in_users, not_in_users)
   file = substr(FILENAME, 3)
-  public[file] = is_public + 0
+  public[file] = role == "public"
+  compiled[file] = role != "borrowed"
   closer = spliced = statement = ""
   sub(/^\357\273\277/, "")
 }
@@ -90,14 +94,15 @@ FNR == 1 {
 }
 
 END {
-  spread_publicity()
+  spread(public)
+  spread(compiled)
   for (n = 1; n <= use_count; n++) {
     split(uses[n], use, SUBSEP)
     if (public[use[1]]) {
       report(use, "a public header of " target " tests " use[3] ", a macro of the feature " \
         not_in_users[use[3]] ". Its users do not get that macro, so they would see other code than " \
         "the library does. Move the test into a source file.")
-    } else if (use[3] in not_here) {
+    } else if (compiled[use[1]] && use[3] in not_here) {
       report(use, target " tests " use[3] ", but does not get the macros of the feature " \
         not_here[use[3]] ", so the test is silently false. Make it a gated_library, or add " \
         "feature_macros() to its local_defines.")

@@ -17,6 +17,9 @@ _MOST_SWITCHES_CROSSED = 4
 
 _STATES = ["on", "off"]
 
+# The aliases in @platforms.
+_OTHER_NAMES = {"arm": "aarch32", "arm64": "aarch64", "macos": "osx"}
+
 def make_plan(features, exclude = [], include = [], pairwise = False):
     """Checks the arguments of matrix(), and works out what it runs.
 
@@ -27,12 +30,12 @@ def make_plan(features, exclude = [], include = [], pairwise = False):
       pairwise: as in matrix().
 
     Returns:
-      A struct of `features` by name, `builds`, and the `options` and `forbidden` that they are from.
+      A struct of `features` by name, `builds`, the `forbidden` patterns, and whether it `is_reduced` to pairs.
     """
     _check_features(features)
     check("matrix: pairwise", pairwise, type(pairwise) == "bool", "True or False")
     options = {feature.name: feature.variants.keys() for feature in features}
-    forbidden = _unmet_needs(features) + _patterns("matrix: exclude", exclude, options)
+    forbidden = _unmet_needs(features) + _different_platforms(features) + _patterns("matrix: exclude", exclude, options)
     if not is_possible(options, forbidden):
         fail("matrix: `exclude` and the variants' `needs` leave no build")
 
@@ -50,7 +53,6 @@ def make_plan(features, exclude = [], include = [], pairwise = False):
     states = {count: _states(count, pairwise) for count in {len(names): None for names in switches}}
     return struct(
         features = {feature.name: feature for feature in features},
-        options = options,
         forbidden = forbidden,
         is_reduced = is_reduced,
         builds = [_build(features, row, names, states[len(names)]) for row, names in zip(rows, switches)],
@@ -78,6 +80,20 @@ def _unmet_needs(features):
                 rest = [variant for variant in need.feature.variants if variant not in need.variants]
                 patterns.append({feature.name: [name], need.feature.name: rest})
     return patterns
+
+def _cpus_and_systems(row):
+    """Only for these constraints does a label say which others it rules out."""
+    targets = [str(constraint).partition("@platforms//")[2].partition(":") for constraint in row.requires]
+    return {setting: _OTHER_NAMES.get(value, value) for setting, _, value in targets if setting in ["cpu", "os"]}
+
+def _different_platforms(features):
+    rows = [(f.name, name, _cpus_and_systems(row)) for f in features for name, row in f.variants.items() if row.requires]
+    return [
+        {feature: [variant], other: [other_variant]}
+        for feature, variant, ours in rows
+        for other, other_variant, theirs in rows
+        if feature < other and ours | theirs != theirs | ours
+    ]
 
 def _patterns(field, entries, words):
     """Makes patterns of a user's entries: a word, or a dict from features to a word or a list of them."""

@@ -10,44 +10,44 @@ visibility("//config/...")
 
 ProgramInfo = provider("How to run a test.", fields = ["executable", "runfiles", "env", "env_inherit"])
 
-_DeclaredInfo = provider("What an executable's own target declares.", fields = ["args", "env", "env_inherit", "is_test"])
+_TestInfo = provider("What a wrapped test declares.", fields = ["args", "env", "env_inherit"])
 
 def _declared_impl(target, ctx):
+    if not ctx.rule.kind.endswith("_test"):
+        return []
     attributes = ctx.rule.attr
+    env, inherited = {}, []
     if RunEnvironmentInfo in target:
         env, inherited = target[RunEnvironmentInfo].environment, target[RunEnvironmentInfo].inherited_environment
-    else:
-        env = {name: expand(ctx, attributes, value) for name, value in getattr(attributes, "env", {}).items()}
-        inherited = getattr(attributes, "env_inherit", [])
-    return _DeclaredInfo(
-        args = expand_arguments(ctx, attributes, getattr(attributes, "args", [])),
-        env = env,
-        env_inherit = inherited,
-        is_test = ctx.rule.kind.endswith("_test"),
-    )
+    elif ctx.rule.kind == "sh_test":  # Bazel 7's own lacks that provider.
+        env, inherited = {name: expand(ctx, attributes, value) for name, value in attributes.env.items()}, attributes.env_inherit
+    return [_TestInfo(args = expand_arguments(ctx, attributes, attributes.args), env = env, env_inherit = inherited)]
 
 _declared = aspect(implementation = _declared_impl)
 
 def _program_impl(ctx):
     binary = ctx.attr.binary
-    declared = binary[_DeclaredInfo]
+    is_test = _TestInfo in binary
+    own = binary[_TestInfo] if is_test else _TestInfo(args = [], env = {}, env_inherit = [])
     executable = ctx.executable.binary
     runfiles = ctx.runfiles([executable] + ctx.files.data).merge_all(
         [target[DefaultInfo].default_runfiles for target in [binary] + ctx.attr.data],
     )
-    arguments = (declared.args if ctx.attr.keeps_args else []) + expand_arguments(ctx, ctx.attr, ctx.attr.arguments)
+    arguments = (own.args if ctx.attr.keeps_args else []) + expand_arguments(ctx, ctx.attr, ctx.attr.arguments)
 
     # A test may also look for its files beside $0, so it has to start under its own name.
-    if arguments or declared.is_test:
+    if arguments or is_test:
         command = " ".join([shell_quoted(word) for word in [executable.short_path] + arguments])
         executable = ctx.actions.declare_file(ctx.label.name + ".sh")
-        ctx.actions.write(executable, '#!/bin/sh\nexec "$PWD"/%s "$@"\n' % command, is_executable = True)
+
+        # Not sh, which drops a variable whose name has a dot.
+        ctx.actions.write(executable, '#!/usr/bin/env bash\nexec "$PWD"/%s "$@"\n' % command, is_executable = True)
     return [
         ProgramInfo(
             executable = executable,
             runfiles = runfiles,
-            env = declared.env | {name: expand_locations(ctx, ctx.attr, value) for name, value in ctx.attr.env.items()},
-            env_inherit = declared.env_inherit + ctx.attr.env_inherit,
+            env = own.env | {name: expand_locations(ctx, ctx.attr, value) for name, value in ctx.attr.env.items()},
+            env_inherit = own.env_inherit + ctx.attr.env_inherit,
         ),
         coverage_common.instrumented_files_info(ctx, dependency_attributes = ["binary", "data"]),
     ]
@@ -60,6 +60,6 @@ program = rule(
         "data": attr.label_list(allow_files = True),
         "env": attr.string_dict(),
         "env_inherit": attr.string_list(),
-        "keeps_args": attr.bool(doc = "Whether the binary's own `args` come first."),
+        "keeps_args": attr.bool(doc = "Whether a wrapped test's own `args` come first."),
     },
 )

@@ -14,6 +14,7 @@ ChoiceInfo = provider("What a configuration makes of a feature.", fields = {
     "option": "Its flag, as the command line spells it.",
     "requested": "The variant that was asked for, or 'auto'.",
     "variant": "The same, with 'auto' decided.",
+    "possible": "The variants that the platform can have.",
     "may_skip": "Whether a target that this variant puts out may put its users out, with no error.",
     "problem": "Why that variant cannot be built, if it cannot.",
 })
@@ -34,18 +35,13 @@ def _chosen_by_defines(ctx, option):
         ", ".join(list(sets)),
     ))
 
-def _is_set_by_strict_matrix(ctx):
-    return str(ctx.attr.flag[0].label) in ctx.attr._strict[FlagInfo].value
-
 def _requested(ctx, option):
     flag = ctx.attr.flag[0]
     explicit = flag[FlagInfo].value
     if explicit == "auto":
         explicit = assumed_variant(ctx.attr._assumed[FlagInfo].value, flag.label)
     by_defines = _chosen_by_defines(ctx, option)
-
-    # side_by_side() builds every variant, whatever was chosen outside it.
-    if explicit and by_defines and explicit != by_defines and not _is_set_by_strict_matrix(ctx):
+    if explicit and by_defines and explicit != by_defines:
         fail("%s=%s contradicts --define=%s=true, which chooses '%s'. Remove the --defines, and use the flag alone" % (
             option,
             explicit,
@@ -62,13 +58,16 @@ def _lacking(ctx, variant):
            not ctx.target_platform_has_constraint(constraint[platform_common.ConstraintValueInfo])
     ]
 
+def _possible(ctx):
+    return [variant for variant in ctx.attr.variants if not _lacking(ctx, variant)]
+
 def _platform_problem(ctx, variant):
     lacking = _lacking(ctx, variant)
     return lacking and "variant '%s' cannot be built for %s, which lacks %s; this platform can have: %s" % (
         variant,
         ctx.fragments.platform.platform,
         " and ".join(lacking),
-        ", ".join([other for other in ctx.attr.variants if not _lacking(ctx, other)]) or "no variant",
+        ", ".join(_possible(ctx)) or "no variant",
     )
 
 def _unmet_need(ctx, option, variant, others):
@@ -104,7 +103,8 @@ def _choice_impl(ctx):
             fail("%s: %s" % (ctx.attr.feature, conflict))
 
     # A matrix of other features skips for this one if the user's flags or the platform decided it.
-    was_asked_for = not _is_set_by_strict_matrix(ctx) and (requested != "auto" or variant != ctx.attr.auto[0])
+    strict = ctx.attr._strict[FlagInfo].value
+    was_asked_for = str(ctx.attr.flag[0].label) not in strict and (requested != "auto" or variant != ctx.attr.auto[0])
     return [
         config_common.FeatureFlagInfo(value = requested),
         ChoiceInfo(
@@ -112,7 +112,8 @@ def _choice_impl(ctx):
             option = option,
             requested = requested,
             variant = variant,
-            may_skip = was_asked_for or not ctx.attr._strict[FlagInfo].value,
+            possible = _possible(ctx),
+            may_skip = was_asked_for or not strict,
             problem = problem(variant),
         ),
     ]

@@ -16,15 +16,14 @@ def if_variant(feature, variants, then, otherwise = []):
     check_known("if_variant(%s): variants" % feature.name, variants, feature.variants)
     return by_variant(feature, lambda name: then if name in variants else otherwise)
 
+def _spellings(macros):
+    return {spelling: None for macro in macros for spelling in [macro_name(macro), macro]}
+
 def if_macro(feature, macro, then, otherwise = []):
     """Selects `then` in the variants that define `macro`: "NAME" with any value, or "NAME=VALUE"."""
-
-    def spellings(macros):
-        return {spelling: None for each in macros for spelling in [macro_name(each), each]}
-
     check_feature("if_macro: feature", feature)
-    check_known("if_macro(%s): macro" % feature.name, [macro], spellings(feature.macros))
-    return by_variant(feature, lambda name: then if macro in spellings(feature.variants[name].macros) else otherwise)
+    check_known("if_macro(%s): macro" % feature.name, [macro], _spellings(feature.macros))
+    return by_variant(feature, lambda name: then if macro in _spellings(feature.variants[name].macros) else otherwise)
 
 def if_built(feature, then, otherwise = []):
     """Selects `then` in the variants that have the feature, whether or not it is on by default."""

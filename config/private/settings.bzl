@@ -1,7 +1,7 @@
 """Declares a feature's flag, and the conditions that selects use."""
 
 load(":flag.bzl", "variant_flag")
-load(":labels.bzl", "choice_of", "derived", "may_skip_in", "internal", "must_not_be", "request_is", "variant_is")
+load(":labels.bzl", "choice_of", "derived", "internal", "may_skip_for", "may_skip_in", "must_not_be", "request_is", "variant_is")
 load(":resolve.bzl", "choice", "may_skip", "resolved_variant")
 
 visibility("//config/...")
@@ -21,7 +21,7 @@ def declare_settings(feature):
         name = feature.flag.name,
         build_setting_default = "auto",
         choices = ["auto"] + rows.keys(),
-        scope = "target",
+        scope = "universal" if feature.reaches_tools else "target",
         visibility = _PUBLIC,
     )
     choice(
@@ -50,6 +50,7 @@ def declare_settings(feature):
             native.config_setting(name = label.name, flag_values = flag_values, visibility = _PUBLIC)
 
     for value in ["auto"] + rows.keys():
+        condition([may_skip_for(feature, value)], {choice_of(feature): value, skips: "True"})
         condition([request_is(feature, value), derived(feature, "_flag_is_" + value)], {choice_of(feature): value})
 
     for name in rows:

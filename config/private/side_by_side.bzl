@@ -5,16 +5,18 @@ load(":plan.bzl", "cells_in_only")
 
 visibility("//config/...")
 
-def _path_in_package(file):
-    path = file.short_path.split("/", 2)[2] if file.short_path.startswith("../") else file.short_path
-    return path.removeprefix(file.owner.package + "/")
+def _paths(files):
+    """The files' paths in their packages, or their whole paths if two of those are the same."""
+    whole = {file: file.short_path.replace("../", "external/") for file in files}
+    short = {file: whole[file].removeprefix(file.owner.workspace_root + "/").removeprefix(file.owner.package + "/") for file in files}
+    return short if len({path: None for path in short.values()}) == len(files) else whole
 
 def _folders_impl(ctx):
     links = []
     for folder, build in zip(ctx.attr.folders, ctx.attr.builds):
-        for file in build[DefaultInfo].files.to_list():
+        for file, path in _paths(build[DefaultInfo].files.to_list()).items():
             declare = ctx.actions.declare_directory if file.is_directory else ctx.actions.declare_file
-            links.append(declare("/".join([ctx.label.name, folder, _path_in_package(file)])))
+            links.append(declare("/".join([ctx.label.name, folder, path])))
             ctx.actions.symlink(output = links[-1], target_file = file)
     return [DefaultInfo(files = depset(links), runfiles = ctx.runfiles(links))]
 

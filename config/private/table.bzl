@@ -11,6 +11,7 @@ _FeatureInfo = provider("A feature's table.", fields = [
     "flag",
     "macros",
     "name",
+    "reaches_tools",
     "switch",
     "variants",
 ])
@@ -74,13 +75,21 @@ def variant(*, default = "on", macros = [], deps = [], requires = [], needs = []
     )
 
 def one_of(feature, variants):
-    """An entry of a variant's `needs`: `feature` has to be one of `variants`."""
+    """An entry of a variant's `needs`.
+
+    Args:
+      feature: another feature's table.
+      variants: those that it has to be among.
+
+    Returns:
+      The entry.
+    """
     check_feature("one_of: feature", feature)
     check_known("one_of: variants", variants, feature.variants)
     check("one_of: variants", variants, variants, "at least one")
     return _NeedInfo(feature = feature, variants = list(variants))
 
-def feature(*, name, flag, variants, switch = None, constant = None, accessor = None, auto = None):
+def feature(*, name, flag, variants, switch = None, constant = None, accessor = None, auto = None, reaches_tools = False):
     """A feature's table.
 
     Args:
@@ -92,6 +101,7 @@ def feature(*, name, flag, variants, switch = None, constant = None, accessor = 
       accessor: the qualified name of a generated function that returns a sluice::Feature, in the
         library NAME. That one needs C++20 and Sluice's pinned Abseil.
       auto: the variants that the flag's default tries, in order; all of them when omitted.
+      reaches_tools: whether a tool that runs in the build has to be the same variant as its user.
 
     Returns:
       The value that the other rules take as `feature`.
@@ -103,12 +113,14 @@ def feature(*, name, flag, variants, switch = None, constant = None, accessor = 
     check(field + "switch", switch, switch == None or _is_word(switch), "the name of an environment variable")
     for key, value in {"accessor": accessor, "constant": constant}.items():
         check(field + key, value, value == None or is_qualified_name(value), "a C++ name with a namespace, such as app::Name")
+    check(field + "reaches_tools", reaches_tools, type(reaches_tools) == "bool", "True or False")
     _check_rows(field + "variants", variants, switch)
     check_known(field + "auto", auto or [], variants)
     return _FeatureInfo(
         name = name,
         flag = flag,
         switch = switch,
+        reaches_tools = reaches_tools,
         constant = constant,
         accessor = accessor,
         variants = variants,

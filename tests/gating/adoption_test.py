@@ -51,6 +51,14 @@ def test_wrapped_test_keeps_its_args_env_and_data(workspace, package, matrix, mo
     assert cells["release"] == f"release narrow,{same},,last"
 
 
+def test_wrapped_binary_leaves_what_is_for_bazel_run(workspace, package):
+    here = package("""
+        sh_binary(name = "own", srcs = ["//:show.sh"], args = ["serve"], env = {"X": "live"})
+        matrix_binary_test(name = "t", feature = SIMD, binary = ":own")
+    """)
+    assert workspace.cells(f"{here}:t", "--test_arg=%X") == {"narrow": "", "wide": ""}
+
+
 def test_wrapped_python_test(workspace, package):
     if workspace.version > 7:
         pytest.skip("its Python rules are a download")
@@ -131,8 +139,9 @@ def test_tensorflows_defines(workspace, package):
         ([*defines[:2], "--define=build_with_openmp=false"], "mkl_threadpool"),
         (defines[:1], "stock"),
     ]:
-        workspace.bazel("build", f"{here}:name", f"{here}:each", *flags)
+        workspace.bazel("build", f"{here}:name", *flags)
         assert (workspace.root / f"bazel-bin/{here[2:]}/name.txt").read_text() == expected + "\n"
+    assert "contradicts --define" in workspace.fails("build", f"{here}:each", *defines)
     cells = workspace.cells(f"{here}:t", *defines)
     assert [cell for cell in cells if cells[cell] is not None] == ["mkl.on"]
 

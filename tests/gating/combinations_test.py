@@ -15,7 +15,7 @@ NEEDS = """
 
 
 def tables(index, sizes, needs=(), switches=(), **arguments):
-    """Features f0, f1, ... with variants v0, v1, ... A need is (feature, variant, other, variants)."""
+    """Features f0... with variants v0... A need is (feature, variant, other, variants)."""
     text = ""
     for f, size in enumerate(sizes):
         rows = ""
@@ -132,6 +132,23 @@ def test_flags_never_skip_a_whole_pairwise_matrix(workspace, package):
     unbuilt = next(row for row in map("-".join, valid_rows([2, 2, 2])) if row not in cells)
     message = workspace.fails("test", f"{here}:t", *flags(unbuilt))
     assert f"no build of this pairwise matrix has {' '.join(flags(unbuilt))}" in message
+
+
+def test_no_build_requires_two_cpus(workspace, package):
+    here = package(
+        'load(":defs.bzl", "M")\nM.describe("describe")',
+        """
+        def per_cpu(name, arm):
+            return feature(name = name, flag = Label(name + "_flag"), variants = {
+                "x86": variant(requires = [Label("@platforms//cpu:x86_64")]),
+                "arm": variant(requires = [Label("@platforms//cpu:" + arm)]),
+            })
+        M, _rule = matrix([per_cpu("a", "arm64"), per_cpu("b", "aarch64"), SIMD], pairwise = True)
+        """,
+    )
+    builds = json.loads(workspace.bazel("run", f"{here}:describe", "--", "--json"))["builds"]
+    expected = [f"{cpu}-{cpu}-{simd}" for cpu in ["x86", "arm"] for simd in ["narrow", "wide"]]
+    assert [build["name"] for build in builds] == expected
 
 
 def test_needs(workspace, package):

@@ -21,6 +21,7 @@ SPELLINGS = {
     b"#if LEVEL_2 || MY_LEVEL || defined(APP_STRICTER)\n#endif\n": [],
     b"// #if LEVEL\n/*\n#if LEVEL\n*/\n#if 0  // LEVEL\n#endif  // LEVEL\n": [],
     b'const char* a = R"x(\n)"\n#if LEVEL\n)x";\n#define NAME "LEVEL"\n': [],
+    b"#define CALL(LEVEL) Log(LEVEL)\n#undef LEVEL\n": [],
     b"enum Kind { LEVEL };\n": [],
     b"": [],
 }
@@ -59,7 +60,7 @@ def test_target_that_never_gets_the_macro(workspace, package, edition):
 def test_public_header_and_what_it_includes(workspace, package):
     here = package(
         """
-        gated_library(name = "lib", feature = AUDIT, hdrs = ["api.h"], srcs = ["detail.h", "tail.h"])
+        gated_library("lib", AUDIT, hdrs = ["api.h"], srcs = ["detail.h", "tail.h"])
         AUDITS.cc_test(name = "t", srcs = ["main.cc"], deps = if_built(AUDIT, [":lib"]))
         """,
         files={
@@ -76,6 +77,19 @@ def test_public_header_and_what_it_includes(workspace, package):
     )
 
 
+def test_private_header_that_a_dependent_includes(workspace, package):
+    here = package(
+        """
+        gated_library("lib", AUDIT, srcs = ["layout.h", "unused.h"])
+        cc_library(name = "user", srcs = ["user.cc"], deps = [":lib"])
+        """,
+        files={"layout.h": TEST, "unused.h": TEST, "user.cc": '#include "layout.h"\n'},
+    )
+    message = workspace.fails("build", f"{here}:user", ASPECT)
+    assert findings(message) == [("layout.h", 1)]
+    assert f"{here}:user tests APP_STRICT, but does not get" in message
+
+
 @pytest.mark.parametrize("edition", ["lab", "release"])
 def test_right_uses_pass(workspace, package, edition):
     here = package(
@@ -86,7 +100,9 @@ def test_right_uses_pass(workspace, package, edition):
         cc_library(name = "heir", srcs = ["a.cc"], deps = [":exported"])
         cc_library(name = "excused", hdrs = ["a.h"], tags = ["no_macro_check"])
         """,
+        "another = macro_check([SIMD])",
         files={"a.cc": TEST, "a.h": TEST},
     )
-    workspace.bazel("build", f"{here}:all", ASPECT, f"--//:edition={edition}")
-    assert (workspace.root / f"bazel-bin/{here[2:]}/heir.macros_checked").exists()
+    another = f"--aspects={here}:defs.bzl%another"
+    workspace.bazel("build", f"{here}:all", ASPECT, another, f"--//:edition={edition}")
+    assert len(list(workspace.root.glob(f"bazel-bin/{here[2:]}/heir.macros_checked.*"))) == 2

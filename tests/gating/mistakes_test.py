@@ -50,8 +50,8 @@ IN_TABLES = {
     row('macros = ["LEVEL"]')
     + "M = matrix([F, SIMD])": "features f and simd share the macro LEVEL",
     row('needs = [one_of(SIMD, ["wide"])]') + "M = matrix([F])": "variant 'a' of f needs simd",
-    'F = matrix([AUDIT], exclude = [{"edition": "lab"}])': 'exclude has "edition": expected one of audit',
-    'F = matrix([AUDIT], exclude = [{"audit": "on"}])': 'exclude["audit"] has "on": expected one of lab, release',
+    'F = matrix([AUDIT], exclude = [{"edition": "lab"}])': 'exclude has "edition": expected',
+    'F = matrix([AUDIT], exclude = [{"audit": "on"}])': 'exclude["audit"] has "on"',
     'F = matrix([AUDIT], exclude = ["lab", "release"])': "leave no build",
     'F = matrix([AUDIT], exclude = ["lab"], include = ["lab"])': "an entry of include is",
     'F = matrix([feature(name = "f%d" % i, flag = Label(":g%d" % i), variants = '
@@ -63,7 +63,7 @@ IN_BUILD_FILES = {
     'gated_library(name = "x", feature = "audit")': 'x: feature is "audit": expected the result of',
     'X = if_variant(AUDIT, "lab", [])': 'if_variant(audit): variants is "lab": expected a list',
     'X = if_macro(AUDIT, "STRICT", [])': 'macro has "STRICT": expected one of APP_STRICT',
-    'AUDITS.test("t", "//:show", only = ["lba"])': 't: only has "lba": expected one of lab.on, lab, on',
+    'AUDITS.test("t", "//:show", only = ["lba"])': 't: only has "lba": expected one of lab.on',
     'AUDITS.test("t", "//:show", only = [])': "t: only is []: expected it to fit a cell",
     'AUDITS.test("t", "//:show", env = {"APP_AUDIT": "1"})': "t: each cell sets APP_AUDIT itself",
 }

@@ -57,6 +57,14 @@ def test_feature_outside_the_matrix_skips_only_when_chosen(workspace, package):
         assert (len(cells), ran(cells)) == (2, expected)
 
 
+def test_cell_that_only_left_out_fails_a_matrix_around_it(workspace, package):
+    here = package("""
+        SIMDS.test(name = "inner", binary = "//:show", only = ["wide"])
+        AUDITS.test(name = "t", binary = ":inner.narrow")
+    """)
+    assert "its `only` leaves this cell out" in workspace.fails("test", f"{here}:t")
+
+
 def test_any_target_can_be_only_in_some_variants(workspace, package):
     here = package("""
         text(name = "wide", target_compatible_with = only_in(SIMD, ["wide"]))
@@ -76,7 +84,7 @@ def test_fallback_stands_in_where_the_feature_is_absent(workspace, package):
         files={
             "built.cc": 'const char* Name() { return APP_STRICT ? "built" : ""; }\n',
             "absent.cc": 'const char* Name() { return "fallback"; }\n',
-            "main.cc": "#include <cstdio>\nconst char* Name();\nint main() { std::puts(Name()); }\n",
+            "main.cc": "#include <cstdio>\nconst char* Name();\nint main() { std::puts(Name()); }",
         },
     )
     expected = {"lab.on": "built", "lab.off": "built", "release": "fallback"}

@@ -58,7 +58,8 @@ def test_cell_inside_another_of_the_same_feature(workspace, package, kind):
     inner = showing(matrix, "inner", "//:variants")
     here = package(inner + matrix + 'name = "t", binary = ":inner.lab.on")')
     workspace.bazel("test", f"{here}:t.lab.on")
-    assert "//:audit_must_not_be_release" in workspace.fails("build", f"{here}:t.release")
+    reason = {"real": "this cell has audit 'lab'", "assumed": "//:audit_must_not_be_release"}[kind]
+    assert reason in workspace.fails("build", f"{here}:t.release")
     assert (
         "this cell has SLUICE_CELL_SWITCH_AUDIT=off, but the cell that it wraps has 'on'"
         in workspace.fails("build", f"{here}:t.lab.off")
@@ -112,6 +113,37 @@ def test_side_by_side_has_every_variant_whatever_the_flags(workspace, package):
     } | {f"some/{edition}-wide/own_select.txt": f"{edition}\n" for edition in ["lab", "release"]}
 
 
+def test_side_by_side_keeps_files_of_one_name_apart(workspace, package):
+    here = package("""
+        text(name = "variants")
+        filegroup(name = "both", srcs = [":variants", "//:variants"])
+        SIMDS.side_by_side(name = "all", target = ":both", only = ["wide"])
+    """)
+    files = workspace.bazel("cquery", "--output=files", f"{here}:all").split()
+    assert {file.partition("/all/wide/")[2] for file in files} == {
+        "variants.txt",
+        f"{here[2:]}/variants.txt",
+    }
+
+
+def test_feature_can_reach_tools(workspace, package):
+    here = package(
+        """
+        load(":defs.bzl", "F", "M")
+        feature_targets(F)
+        text(name = "tool", words = if_built(F, ["a"], ["b"]))
+        genrule(name = "code", outs = ["out"], tools = [":tool"], cmd = "cp $(location :tool) $@")
+        M.test(name = "t", binary = "//:show", data = [":code"], args = ["$(location :code) %f.on"])
+        """,
+        """
+        F = feature(name = "f", flag = Label(":flag"), switch = "f.on", reaches_tools = True,
+                    variants = {"a": variant(), "b": variant(default = "absent")})
+        M, _rule = matrix([F])
+        """,
+    )
+    assert workspace.cells(f"{here}:t") == {"a.on": "a,on", "a.off": "a,off", "b": "b,"}
+
+
 def test_macros_have_each_variants_value(workspace, package):
     here = package(
         """
@@ -121,7 +153,7 @@ def test_macros_have_each_variants_value(workspace, package):
         """,
         files={
             "level.cc": "int Level() { return LEVEL + EXTRA; }\n",
-            "main.cc": '#include <cstdio>\nint Level();\nint main() { std::printf("%d", Level()); }\n',
+            "main.cc": '#include <cstdio>\nint Level();\nint main() { printf("%d", Level()); }',
         },
     )
     assert workspace.cells(f"{here}:t") == {"narrow": "1", "wide": "12"}
