@@ -29,11 +29,14 @@ def _locations(ctx, text, targets):
             result += "$(" + piece
     return result
 
-def expand_locations(ctx, attributes, text):
-    """Expands $(rootpath) and its kin, for the files in the `attributes` of a target."""
+def _named_targets(attributes):
     values = [getattr(attributes, name, []) for name in ["data", "srcs", "deps"]]
     items = [item for value in values for item in (value if type(value) in ["list", "dict"] else [value])]
-    targets = {item: None for item in items if type(item) == "Target"}.keys()
+    return {item: None for item in items if type(item) == "Target"}.keys()
+
+def expand_locations(ctx, attributes, text):
+    """Expands $(rootpath) and its kin, for the files in the `attributes` of a target."""
+    targets = _named_targets(attributes)
     return "$$".join([_locations(ctx, piece, targets) for piece in text.split("$$")])
 
 def expand(ctx, attributes, text):
