@@ -26,11 +26,10 @@ def test_runtime_builds_as_a_module(tmp_path):
     cache = Path(prefix.strip()).parents[1]
     # -Og is the quickest to compile of the levels that fit the precompiled header.
     flags = ["-c", "opt", "--copt=-Og", "--force_pic", "--repo_env=SLUICE_PRECOMPILE=opt"]
-    flags += [f"--disk_cache={cache}/actions", f"--sandbox_add_mount_pair={cache}/envs"]
+    flags += [f"--disk_cache={cache}/actions", "--@runtime//config:variant=mkl"]
     digits = SLUICE / "examples/digits"
     command = ["run", digits / "digits.onnx", "-i", digits / "seven.npy", "--placement", "onednn"]
     try:
-        flags.append("--@runtime//config:variant=mkl")
         assert "at index 7" in project.bazel("run", *flags, "@runtime//cli:sluice", "--", *command)
         info = project.bazel("run", *flags, "@runtime//cli:sluice", "--", "info")
         assert re.search(r"^variant +mkl$", info, re.M)
