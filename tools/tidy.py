@@ -89,9 +89,12 @@ class Tidy:
         self.precompiled: dict[Prelude, Path] = {}
 
     def was_built(self, action: CompileAction) -> bool:
-        """Analysis tests add configurations that never are, and so lack generated headers."""
+        """Analysis tests add configurations that never are, and so lack generated headers.
+
+        The object itself may have stayed in the disk cache, but Bazel makes its folder.
+        """
         output = Path(action.arguments[action.arguments.index("-o") + 1])
-        return self.root.joinpath(*output.parts[:2]).exists()
+        return (self.root / output.parent).exists()
 
     def flags(self, action: CompileAction) -> list[str]:
         flags = [f"--target={TRIPLE}", f"--gcc-install-dir={self.gcc}"]
