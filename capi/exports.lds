@@ -27,3 +27,9 @@ SLUICE_1 {
   local:
     *;
 };
+
+SLUICE_2 {
+  global:
+    SluiceSessionRunInto;
+    SluiceTensorWrapBuffer;
+} SLUICE_1;

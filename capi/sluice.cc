@@ -17,6 +17,7 @@ struct SluiceError {
 
 struct SluiceTensor {
   sluice::Tensor tensor;
+  bool writable = true;
 };
 
 struct SluiceSpec {
@@ -138,13 +139,21 @@ void SluiceErrorFree(SluiceError* error) {
 
 SluiceError* SluiceTensorWrap(const void* data, int type, int rank, const int64_t* shape,
                               const int64_t* strides, SluiceTensor** tensor) {
+  SluiceError* error =
+      SluiceTensorWrapBuffer(const_cast<void*>(data), type, rank, shape, strides, tensor);
+  if (error == nullptr) (*tensor)->writable = false;
+  return error;
+}
+
+SluiceError* SluiceTensorWrapBuffer(void* data, int type, int rank, const int64_t* shape,
+                                    const int64_t* strides, SluiceTensor** tensor) {
   return ErrorOf([&] {
     *NotNull(tensor, "tensor") = nullptr;
     Require(rank >= 0 && rank <= kMaxRank, "rank is ", rank, ": expected 0 to ", kMaxRank);
     const std::span sizes = ArrayOf(shape, rank, "shape");
-    *tensor = new SluiceTensor{OrThrow(
-        Tensor::Wrap(const_cast<void*>(data), DTypeNumbered(type), {sizes.begin(), sizes.end()},
-                     strides == nullptr ? Strides() : Strides(strides, strides + rank)))};
+    *tensor = new SluiceTensor{
+        OrThrow(Tensor::Wrap(data, DTypeNumbered(type), {sizes.begin(), sizes.end()},
+                             strides == nullptr ? Strides() : Strides(strides, strides + rank)))};
   });
 }
 
@@ -192,15 +201,33 @@ SluiceError* SluiceSessionRun(const SluiceSession* session, const char* const* o
                               size_t input_count, const char* const* input_names,
                               SluiceTensor* const* inputs, size_t output_count,
                               SluiceTensor** outputs) {
+  return SluiceSessionRunInto(session, options, input_count, input_names, inputs, output_count,
+                              nullptr, outputs);
+}
+
+SluiceError* SluiceSessionRunInto(const SluiceSession* session, const char* const* options,
+                                  size_t input_count, const char* const* input_names,
+                                  SluiceTensor* const* inputs, size_t output_count,
+                                  SluiceTensor* const* buffers, SluiceTensor** outputs) {
   return ErrorOf([&] {
     std::ranges::fill(ArrayOf(outputs, output_count, "outputs"), nullptr);
     const size_t expected = NotNull(session, "session")->outputs.size();
     Require(output_count == expected, "output_count is ", output_count, ": expected ", expected);
     const Feeds feeds = FeedsOf(ArrayOf(input_names, input_count, "input_names"),
                                 ArrayOf(inputs, input_count, "inputs"));
+    const auto has_buffer = [&](size_t i) { return buffers != nullptr && buffers[i] != nullptr; };
+    RunOptions parsed = ParseRunOptions(options);
+    for (size_t i = 0; i < output_count; ++i) {
+      if (!has_buffer(i)) continue;
+      const std::string& name = session->outputs[i].name;
+      Require(buffers[i]->writable, "the buffer for the output '", name,
+              "' is read-only: expected one from SluiceTensorWrapBuffer");
+      parsed.out.emplace(name, buffers[i]->tensor);
+    }
     std::vector<std::unique_ptr<SluiceTensor>> results;
-    for (Tensor& tensor : OrThrow(session->session.Run(feeds, ParseRunOptions(options)))) {
-      results.push_back(std::make_unique<SluiceTensor>(std::move(tensor)));
+    for (Tensor& tensor : OrThrow(session->session.Run(feeds, parsed))) {
+      results.push_back(
+          has_buffer(results.size()) ? nullptr : std::make_unique<SluiceTensor>(std::move(tensor)));
     }
     std::ranges::transform(results, outputs, [](auto& result) { return result.release(); });
   });

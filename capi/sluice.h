@@ -79,6 +79,10 @@ enum {
 SluiceError* SluiceTensorWrap(const void* data, int type, int rank, const int64_t* shape,
                               const int64_t* strides, SluiceTensor** tensor);
 
+// The same, for memory that a run may write.
+SluiceError* SluiceTensorWrapBuffer(void* data, int type, int rank, const int64_t* shape,
+                                    const int64_t* strides, SluiceTensor** tensor);
+
 const void* SluiceTensorData(const SluiceTensor* tensor);
 int SluiceTensorType(const SluiceTensor* tensor);
 int SluiceTensorRank(const SluiceTensor* tensor);
@@ -116,6 +120,16 @@ SluiceError* SluiceSessionRun(const SluiceSession* session, const char* const* o
                               size_t input_count, const char* const* input_names,
                               SluiceTensor* const* inputs, size_t output_count,
                               SluiceTensor** outputs);
+
+// The same, but writes each output whose entry in `buffers` is not NULL into that buffer, and sets
+// its entry in `outputs`, which is another array, to NULL. A buffer is from SluiceTensorWrapBuffer,
+// or is an earlier output, and has its output's type and shape. It may overlap an input: a cache
+// grows in place if its past is the start of the buffer for its present. A run that fails may have
+// written a part.
+SluiceError* SluiceSessionRunInto(const SluiceSession* session, const char* const* options,
+                                  size_t input_count, const char* const* input_names,
+                                  SluiceTensor* const* inputs, size_t output_count,
+                                  SluiceTensor* const* buffers, SluiceTensor** outputs);
 
 void SluiceSessionFree(SluiceSession* session);
 

@@ -64,6 +64,25 @@ class SessionTest : public testing::Test {
   SluiceTensor* output = nullptr;
 };
 
+TEST_F(SessionTest, WritesIntoABufferButNotIntoAnInput) {
+  ASSERT_THAT(Run(), Succeeds());
+  std::vector<float> written(10);
+  const std::array<int64_t, 2> shape = {1, 10};
+  SluiceTensor* buffer = nullptr;
+  ASSERT_THAT(Take(SluiceTensorWrapBuffer(written.data(), kSluiceFloat32, 2, shape.data(), nullptr,
+                                          &buffer)),
+              Succeeds());
+  const char* name = "image";
+  SluiceTensor* result = buffer;
+  EXPECT_THAT(Take(SluiceSessionRunInto(session, nullptr, 1, &name, &image, 1, &buffer, &result)),
+              Succeeds());
+  EXPECT_EQ(written, ValuesOf(output));
+  EXPECT_EQ(result, nullptr);
+  EXPECT_THAT(Take(SluiceSessionRunInto(session, nullptr, 1, &name, &image, 1, &image, &result)),
+              IsInvalid("'probabilities' is read-only"));
+  SluiceTensorFree(buffer);
+}
+
 TEST_F(SessionTest, DescribesTheModel) {
   ASSERT_EQ(SluiceSessionInputCount(session), 1);
   ASSERT_EQ(SluiceSessionOutputCount(session), 1);

@@ -15,7 +15,7 @@ enum ExitStatus : uint8_t { kSuccess = 0, kDifferenceFound = 1, kBadInput = 2 };
 struct Arguments {
   std::string model;
   std::vector<std::string> inputs;      // NAME=FILE or FILE.
-  std::vector<std::string> dimensions;  // NAME=N.
+  std::vector<std::string> dimensions;  // NAME=N or NAME=FIRST:LAST.
   SessionOptions session;
   bool json = false;
 

@@ -6,6 +6,7 @@
 #include <set>
 
 #include "absl/strings/numbers.h"
+#include "absl/strings/str_split.h"
 #include "cli/terminal.h"
 #include "core/elementwise/copy.h"
 #include "core/formats/tensor_files.h"
@@ -64,20 +65,31 @@ Tensor Convert(const Tensor& tensor, const TensorSpec& spec) {
   return converted;
 }
 
-std::map<std::string, int64_t> ParseDimensions(const Session& session, const Arguments& arguments) {
+struct SizeRange {
+  int64_t first = 0;
+  int64_t last = 0;
+};
+
+std::map<std::string, SizeRange> ParseDimensions(const Session& session,
+                                                 const Arguments& arguments) {
   std::set<std::string> symbols;
   for (const TensorSpec& spec : session.inputs()) {
     for (const Dimension& dimension : spec.shape.value_or(std::vector<Dimension>())) {
       if (!dimension.size && !dimension.name.empty()) symbols.insert(dimension.name);
     }
   }
-  std::map<std::string, int64_t> sizes;
+  std::map<std::string, SizeRange> sizes;
   for (const std::string& text : arguments.dimensions) {
     const size_t equals = text.rfind('=');
     const std::string name = text.substr(0, equals);
-    Require(equals != std::string::npos &&
-                absl::SimpleAtoi(text.substr(equals + 1), &sizes[name]) && sizes[name] >= 0,
-            "--dim is '", text, "': expected NAME=N, with N a whole number");
+    const std::vector<std::string> ends =
+        absl::StrSplit(text.substr(equals + 1), absl::MaxSplits(':', 1));
+    auto& [first, last] = sizes[name];
+    Require(equals != std::string::npos && absl::SimpleAtoi(ends.front(), &first) &&
+                absl::SimpleAtoi(ends.back(), &last) && first >= 0 && last >= first &&
+                last <= kMaxElements,
+            "--dim is '", text, "': expected NAME=N, with N a whole number",
+            ends.size() > 1 ? ", or a range from a smaller one to a larger" : "");
     Require(symbols.contains(name), "the model has no size named '", name, "': it has ",
             symbols.empty() ? "none" : absl::StrJoin(symbols, ", "));
   }
@@ -117,12 +129,25 @@ Feeds ReadInputs(const Session& session, const Arguments& arguments) {
   return feeds;
 }
 
-Feeds ReadOrMakeUpInputs(const Session& session, const Arguments& arguments) {
+std::optional<int64_t> CountSteps(const Session& session, const Arguments& arguments) {
+  int64_t steps = 1;
+  for (const auto& [name, range] : ParseDimensions(session, arguments))
+    steps = std::max(steps, range.last - range.first + 1);
+  return steps > 1 ? std::optional(steps) : std::nullopt;
+}
+
+Feeds ReadOrMakeUpInputs(const Session& session, const Arguments& arguments,
+                         std::optional<int64_t> step) {
   if (!arguments.inputs.empty()) {
     Require(arguments.dimensions.empty(), "--dim sizes made-up inputs, and does not go with -i");
     return ReadInputs(session, arguments);
   }
-  const std::map<std::string, int64_t> sizes = ParseDimensions(session, arguments);
+  std::map<std::string, int64_t> sizes;
+  for (const auto& [name, range] : ParseDimensions(session, arguments)) {
+    Require(step || range.first == range.last, "--dim has a range for '", name,
+            "', which only `bench` takes");
+    sizes[name] = range.first + step.value_or(0) % (range.last - range.first + 1);
+  }
   std::mt19937 random(0);  // NOLINT(bugprone-random-generator-seed): the same inputs every time.
   Feeds feeds;
   for (const TensorSpec& spec : session.inputs())

@@ -10,7 +10,11 @@ namespace sluice::cli {
 // note, unless that would change its values by more than rounding.
 Feeds ReadInputs(const Session& session, const Arguments& arguments);
 
-// The same; or, if no file is given, seeded values.
-Feeds ReadOrMakeUpInputs(const Session& session, const Arguments& arguments);
+// The same; or, if no file is given, seeded values. Each size that has a range is `step` into it.
+Feeds ReadOrMakeUpInputs(const Session& session, const Arguments& arguments,
+                         std::optional<int64_t> step = std::nullopt);
+
+// How many steps the longest range has. None if no size has a range.
+std::optional<int64_t> CountSteps(const Session& session, const Arguments& arguments);
 
 }  // namespace sluice::cli

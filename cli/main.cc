@@ -37,6 +37,9 @@ class Parser {
     CLI::App& bench = AddTimedCommand("bench", Bench, "Measure warm latency and throughput");
     AddCount(bench, "--callers", "Threads that call the session at once",
              [this](int count) { arguments_.callers = count; });
+    bench.get_option("--dim")->description(
+        "A symbolic size of the inputs that are made up; 1 otherwise. With NAME=FIRST:LAST, each "
+        "run has the next size");
 
     AddTimedCommand("profile", Profile, "Show the time by op type and by node")
         .add_option("--trace", arguments_.trace, "Write a Chrome trace, which Perfetto opens")

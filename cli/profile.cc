@@ -112,6 +112,7 @@ ExitStatus Profile(const Arguments& arguments) {
   const Session session = OrThrow(Session::Load(arguments.model, arguments.session));
   const Feeds feeds = ReadOrMakeUpInputs(session, arguments);
   OrThrow(session.Run(feeds));
+  const double planning_ms = session.cache_stats().planning_ms;
 
   Groups ops;
   Groups nodes;
@@ -135,6 +136,7 @@ ExitStatus Profile(const Arguments& arguments) {
   if (arguments.json) {
     Print({{"runs", count},
            {"total_ms", TotalMs(ops) / runs},
+           {"first_planning_ms", planning_ms},
            {"onednn_share", onednn_share},
            {"ops", Rank(ops, runs)},
            {"nodes", Rank(nodes, runs)}});
@@ -142,6 +144,8 @@ ExitStatus Profile(const Arguments& arguments) {
   }
   PrintRanking("op", Rank(ops, runs), ops.size());
   PrintRanking("node", Rank(nodes, runs), kNodesShown);
+  std::cout << absl::StrFormat("%.3f ms in planning, once, with the packing of weights\n",
+                               planning_ms);
   std::cout << absl::StrFormat(
       "%.3f ms in kernels, %.0f%% of it in oneDNN; the mean of %.0f runs\n", TotalMs(ops) / runs,
       100 * onednn_share, runs);

@@ -14,9 +14,9 @@ const Rate* Backend::RateOf(std::string_view kernel, CpuClass cpu) const {
   return found != rates.end() ? &*found : nullptr;
 }
 
-std::vector<const Candidate*> Backend::CandidatesFor(std::type_index kind,
-                                                     std::string_view op) const {
-  std::vector<const Candidate*> found;
+absl::InlinedVector<const Candidate*, 8> Backend::CandidatesFor(std::type_index kind,
+                                                                std::string_view op) const {
+  absl::InlinedVector<const Candidate*, 8> found;
   for (auto [entry, end] = candidates_.equal_range(kind); entry != end; ++entry) {
     const std::vector<std::string_view>& ops = entry->second.traits.ops;
     if (ops.empty() || std::ranges::count(ops, op) > 0) found.push_back(&entry->second);

@@ -15,6 +15,7 @@
 #include <typeindex>
 #include <vector>
 
+#include "absl/container/inlined_vector.h"
 #include "core/backend/kernel_builder.h"
 #include "core/backend/precision.h"
 #include "core/backend/rates.h"
@@ -134,7 +135,8 @@ class Backend {
   const std::string& title() const { return title_; }
 
   // In the order offered, which breaks ties.
-  std::vector<const Candidate*> CandidatesFor(std::type_index kind, std::string_view op) const;
+  absl::InlinedVector<const Candidate*, 8> CandidatesFor(std::type_index kind,
+                                                         std::string_view op) const;
 
  private:
   template <class Result, class P, class... Rest>

@@ -30,6 +30,7 @@ Packing ByWayOf(const Layout& given, DType stored, const Packing& packing) {
 
 KernelBuilder::KernelBuilder(const Site& site, const Cost& work, bool widens, bool writes_narrow)
     : site_(site), work_(work), widens_(widens) {
+  needs_.inputs.reserve(4);
   for (const auto& [dtype, shape] : site.outputs) {
     const bool narrow = writes_narrow && (site.wants_narrow || dtype == DType::kBFloat16);
     needs_.outputs.push_back(Contiguous(narrow   ? DType::kBFloat16
@@ -40,7 +41,7 @@ KernelBuilder::KernelBuilder(const Site& site, const Cost& work, bool widens, bo
 }
 
 Layout KernelBuilder::layout(Operand x) const {
-  Layout layout = site_.locate(x.value()).layout;
+  const Layout& layout = site_.locate(x.value()).layout;
   if (dtype(x) == layout.dtype) return layout;
   return Ordered(dtype(x), x.shape(), AxisOrder(layout));
 }
@@ -52,12 +53,18 @@ Input KernelBuilder::Read(Operand x, Layout dense) {
   const Location now = site_.locate(x.value());
   const bool copies = now.layout.dtype != dense.dtype || !SameOffsets(now.layout, dense);
   needs_.inputs.push_back(
-      {&x.value(), {std::move(dense), copies ? !x.is_constant() : now.expendable}});
+      {&x.value(), std::move(dense), copies ? !x.is_constant() : now.expendable});
   return {static_cast<int>(needs_.inputs.size()) - 1};
 }
 
 Input KernelBuilder::ReadContiguous(Operand x) {
   return x ? Read(x, Contiguous(dtype(x), x.shape())) : Input();
+}
+
+Input KernelBuilder::ReadDenseRows(Operand x) {
+  if (!x) return {};
+  const Layout now = layout(x);
+  return x.shape().back() <= 1 || now.strides.back() == 1 ? Read(x, now) : ReadContiguous(x);
 }
 
 Input KernelBuilder::Shared(Operand x) const {
@@ -67,8 +74,14 @@ Input KernelBuilder::Shared(Operand x) const {
   return {};
 }
 
+bool KernelBuilder::ProduceAtDestination() {
+  if (site_.destination == nullptr || site_.destination->dtype != output().dtype) return false;
+  Produce(*site_.destination);
+  return needs_.at_destination = true;
+}
+
 bool KernelBuilder::Overwrite(Input input) {
-  const auto& [given, expendable] = needs_.inputs[input.index].location;
+  const auto& [value, given, expendable] = needs_.inputs[input.index];
   if (!expendable || given.shape != output().shape ||
       SizeOf(given.dtype) != SizeOf(output().dtype) || !SameOffsets(given, output())) {
     return false;
@@ -78,7 +91,7 @@ bool KernelBuilder::Overwrite(Input input) {
 }
 
 bool KernelBuilder::Embed(Input input, const Layout& part, int64_t offset) {
-  const auto& [given, expendable] = needs_.inputs[input.index].location;
+  const auto& [value, given, expendable] = needs_.inputs[input.index];
   if (!expendable || !SameOffsets(given, part)) return false;
   needs_.embeds.emplace_back(input, offset);
   return true;
@@ -96,7 +109,7 @@ std::shared_ptr<const std::byte> KernelBuilder::Packed(Operand constant, const P
 std::shared_ptr<const std::byte> KernelBuilder::Packed(Operand constant, const Layout& given,
                                                        const Packing& packing) {
   const Tensor& weight = constant.value().constant.value();
-  if (!site_.weights.Owns(weight)) Account(packing.bytes);
+  if (!constant.value().is_fixed || !site_.weights.Owns(weight)) Account(packing.bytes);
   if (given.dtype == weight.dtype() && given.strides == weight.strides())
     return site_.weights.Packed(weight, packing, team());
   return site_.weights.Packed(weight, ByWayOf(given, weight.dtype(), packing), team());

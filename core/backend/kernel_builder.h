@@ -27,7 +27,7 @@ class KernelBuilder {
  public:
   // How a value lies.
   struct Location {
-    Layout layout;
+    const Layout& layout;
     bool expendable = false;  // It has a buffer to itself, which nothing else will read.
   };
 
@@ -38,6 +38,7 @@ class KernelBuilder {
     WeightStore& weights;
     std::function<Location(const TypedValue&)> locate;
     std::function<Kernel(KernelBuilder&)> make_fallback;
+    const Layout* destination = nullptr;  // Of the caller's buffer for output 0, if it has one.
     bool wants_narrow = false;  // The readers of its float32 result would round it to bfloat16.
   };
 
@@ -45,12 +46,14 @@ class KernelBuilder {
   struct Needs {
     struct Reading {
       const TypedValue* value;
-      Location location;
+      Layout layout;
+      bool expendable = false;
     };
 
     std::vector<Reading> inputs;
     std::vector<Layout> outputs;
     Input overwrites;
+    bool at_destination = false;
     std::vector<std::pair<Input, int64_t>> embeds;  // With their offsets in output 0.
     int64_t scratch_bytes = 0;
     int64_t own_bytes = 0;
@@ -70,16 +73,22 @@ class KernelBuilder {
   DType dtype(Operand x) const { return widens_ ? Widened(x.dtype()) : x.dtype(); }
   Layout layout(Operand x) const;
 
-  // These give no Input for an operand that is left out. The last two have it copied to a dense
-  // layout, unless it lies so already. Read each operand once.
+  // These give no Input for an operand that is left out. All but the first have it copied to a
+  // dense layout, unless it lies as they ask already. Read each operand once.
   Input Read(Operand x);
   Input Read(Operand x, Layout dense);
   Input ReadContiguous(Operand x);
-  const Layout& layout(Input input) const { return needs_.inputs[input.index].location.layout; }
+  Input ReadDenseRows(Operand x);  // Its last axis.
+  const Layout& layout(Input input) const { return needs_.inputs[input.index].layout; }
 
   // Outputs are contiguous unless the kernel chooses another dense layout.
   const Layout& output(size_t index = 0) const { return needs_.outputs[index]; }
   void Produce(Layout dense, size_t index = 0) { needs_.outputs[index] = std::move(dense); }
+
+  // Asks to write output 0 straight into the caller's buffer, which need not be dense, and returns
+  // whether it will. An input that the op extends may then lie in its place already.
+  bool ProduceAtDestination();
+  const Layout* destination() const { return site_.destination; }
 
   // Asks that output 0 take the place of an input, and returns whether it will.
   bool Overwrite(Input input);

@@ -20,6 +20,8 @@ Tensor AsContiguous(const Tensor& source, DType dtype);
 
 template <class T>
 std::vector<T> ValuesAs(const Tensor& source) {
+  if (const std::span<T> values = source.values<T>(); !values.empty())
+    return {values.begin(), values.end()};
   const Tensor dense = AsContiguous(source, DTypeOf<T>());
   return {dense.data<T>(), dense.data<T>() + dense.size()};
 }

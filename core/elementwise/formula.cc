@@ -6,8 +6,8 @@
 namespace sluice {
 namespace {
 
-std::vector<int> FirstTerms(size_t count) {
-  std::vector<int> terms(count);
+Formula::Arguments FirstTerms(size_t count) {
+  Formula::Arguments terms(count);
   std::iota(terms.begin(), terms.end(), 0);
   return terms;
 }
@@ -16,7 +16,7 @@ std::vector<int> FirstTerms(size_t count) {
 
 Formula::Formula(const std::vector<DType>& inputs) : inputs_(static_cast<int>(inputs.size())) {
   terms_.reserve(inputs.size() + 1);
-  for (const DType dtype : inputs) terms_.push_back({dtype});
+  for (const DType dtype : inputs) terms_.emplace_back().dtype = dtype;
 }
 
 int Formula::Add(Term term) {
@@ -24,7 +24,7 @@ int Formula::Add(Term term) {
   return static_cast<int>(terms_.size()) - 1;
 }
 
-int Formula::Apply(std::string_view name, std::vector<int> arguments) {
+int Formula::Apply(std::string_view name, Arguments arguments) {
   const Function& function = FindFunction(name);
   Require(std::ssize(arguments) == function.arity, name, " takes ", function.arity,
           " operands, not ", arguments.size());
@@ -53,7 +53,7 @@ int Formula::Cast(int term, DType dtype) {
 }
 
 int Formula::Append(const Formula& other, std::span<const int> inputs) {
-  std::vector<int> renumbered(inputs.begin(), inputs.end());
+  absl::InlinedVector<int, 16> renumbered(inputs.begin(), inputs.end());
   for (Term term : std::span(other.terms_).subspan(other.inputs_)) {
     for (int& argument : term.arguments) argument = renumbered[argument];
     renumbered.push_back(Add(std::move(term)));

@@ -10,23 +10,26 @@
 #include <string_view>
 #include <vector>
 
+#include "absl/container/inlined_vector.h"
 #include "core/elementwise/function.h"
 
 namespace sluice {
 
 class Formula {
  public:
+  using Arguments = absl::InlinedVector<int, kMaxArity>;
+
   struct Term {
-    DType dtype;
+    DType dtype = DType::kFloat32;
     const Function* function = nullptr;  // Null for an input, which has no arguments, and a cast.
-    std::vector<int> arguments;
+    Arguments arguments;
   };
 
   explicit Formula(const std::vector<DType>& inputs);
 
   // Each of these returns the term that holds its result, and throws Error if the types are wrong.
   // Half precision is computed in float32 and rounded after each function.
-  int Apply(std::string_view function, std::vector<int> arguments);
+  int Apply(std::string_view function, Arguments arguments);
   int Cast(int term, DType dtype);
   int Append(const Formula& other, std::span<const int> inputs);
 

@@ -149,6 +149,7 @@ class GraphConverter {
                    GraphBuilder& builder);
   void AddConstant(const std::string& name, absl::FunctionRef<Tensor()> convert,
                    GraphBuilder& builder);
+  void AddNibbles(onnx::TensorProto& weight, GraphBuilder& builder);
   void AddNode(const onnx::NodeProto& proto, GraphBuilder& builder);
   void AddAttributes(const onnx::NodeProto& proto, Node& node, GraphBuilder& builder);
   void AddBody(const onnx::FunctionProto& function, Scope scope, GraphBuilder& builder);
@@ -214,11 +215,18 @@ Graph GraphConverter::Convert(onnx::GraphProto& graph, int opset) {
   scope_.opset = opset;
   size_ = Measure(graph.node(), 0);
   GraphBuilder builder;
-  for (const onnx::ValueInfoProto& input : graph.input())
+  std::set<std::string_view> inputs;
+  for (const onnx::ValueInfoProto& input : graph.input()) {
+    inputs.insert(input.name());
     builder.AddInput(ConvertSpec(input, true, builder));
+  }
   for (onnx::TensorProto& weight : *graph.mutable_initializer()) {
-    AddConstant(
-        std::string(weight.name()), [&] { return TakeTensor(weight, directory_); }, builder);
+    const std::string name = weight.name();
+    if (HasNibbles(weight) && !inputs.contains(name)) {
+      AddNibbles(weight, builder);
+    } else {
+      AddConstant(name, [&] { return TakeTensor(weight, directory_); }, builder);
+    }
   }
   graph.clear_initializer();
   AddContents(graph, {}, builder);
@@ -278,6 +286,19 @@ void GraphConverter::AddConstant(const std::string& name, absl::FunctionRef<Tens
   builder.AddConstant(
       name, InContext([&] { return absl::StrCat("the tensor '", name, "'"); },
                       [&] { return builder.NotingUnsupported(convert).value_or(Tensor()); }));
+}
+
+// The bytes stay packed, behind a node that gives each value a byte of its own.
+void GraphConverter::AddNibbles(onnx::TensorProto& weight, GraphBuilder& builder) {
+  const std::string name = weight.name();
+  const std::string packed = name + "#packed";
+  Node node = {
+      .op = "Constant",
+      .attributes = {{"shape", std::vector<int64_t>(weight.dims().begin(), weight.dims().end())},
+                     {"signed", int64_t{weight.data_type() == onnx::TensorProto::INT4}}},
+      .recast_as = "Nibbles"};
+  AddConstant(packed, [&] { return TakeNibbles(weight, directory_); }, builder);
+  builder.AddNode(std::move(node), {packed}, {name});
 }
 
 void GraphConverter::AddNode(const onnx::NodeProto& proto, GraphBuilder& builder) {

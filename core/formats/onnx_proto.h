@@ -18,6 +18,10 @@ Tensor ConvertTensor(const onnx::TensorProto& proto, const DataFolder& directory
 Tensor TakeTensor(onnx::TensorProto& proto, const DataFolder& directory);
 Tensor ConvertSparseTensor(const onnx::SparseTensorProto& proto, const DataFolder& directory);
 
+// ONNX packs int4 and uint4 two to a byte. For those this gives the bytes, as one row of uint8.
+bool HasNibbles(const onnx::TensorProto& proto);
+Tensor TakeNibbles(onnx::TensorProto& proto, const DataFolder& directory);
+
 // Takes the model's weights, and inlines its functions.
 Graph ConvertModel(onnx::ModelProto& model, const DataFolder& directory);
 

@@ -127,6 +127,19 @@ Tensor TakeTensor(onnx::TensorProto& proto, const DataFolder& directory) {
   return tensor;
 }
 
+bool HasNibbles(const onnx::TensorProto& proto) {
+  return proto.data_type() == onnx::TensorProto::INT4 ||
+         proto.data_type() == onnx::TensorProto::UINT4;
+}
+
+Tensor TakeNibbles(onnx::TensorProto& proto, const DataFolder& directory) {
+  proto.set_data_type(onnx::TensorProto::UINT8);
+  const int64_t count = Product(LayoutOf(proto).shape);
+  proto.clear_dims();
+  proto.add_dims(CeilDiv(count, 2));
+  return TakeTensor(proto, directory);
+}
+
 Tensor ConvertSparseTensor(const onnx::SparseTensorProto& proto, const DataFolder& directory) {
   const Tensor values = ConvertTensor(proto.values(), directory);
   const Tensor indices = ConvertTensor(proto.indices(), directory);

@@ -4,11 +4,13 @@ cc_library(
     name = "graph",
     srcs = [
         "builder.cc",
+        "fingerprint.cc",
         "graph.cc",
         "onnx_types.cc",
     ],
     hdrs = [
         "builder.h",
+        "fingerprint.h",
         "graph.h",
         "onnx_types.h",
     ],

@@ -11,8 +11,9 @@ Operand Apply(std::string_view op, const Operands& inputs, Attributes attributes
   return inputs.front().value().writer->Emit(op, inputs, std::move(attributes), 1)[0];
 }
 
-Operands ApplyForAll(std::string_view op, const Operands& inputs, int outputs) {
-  return inputs.front().value().writer->Emit(op, inputs, {}, outputs);
+Operands ApplyForAll(std::string_view op, const Operands& inputs, int outputs,
+                     Attributes attributes) {
+  return inputs.front().value().writer->Emit(op, inputs, std::move(attributes), outputs);
 }
 
 Operand Derive(std::string_view name, const Operands& sources,
@@ -20,13 +21,17 @@ Operand Derive(std::string_view name, const Operands& sources,
   return sources.front().value().writer->Derive(name, sources, compute);
 }
 
-Operand Scalar(Operand like, double value) {
-  return like.value().writer->AddConstant(AsContiguous(Tensor::Scalar(value), like.dtype()));
+Operand ZerosOf(Operand like, const Shape& shape) { return Expand(Scalar(like, 0), shape); }
+
+Operand Constant(Operand like, Tensor tensor) {
+  return like.value().writer->AddConstant(std::move(tensor));
 }
 
-Operand List(Operand like, const Ints& values) {
-  return like.value().writer->AddConstant(VectorOf(values));
+Operand Scalar(Operand like, double value) {
+  return Constant(like, AsContiguous(Tensor::Scalar(value), like.dtype()));
 }
+
+Operand List(Operand like, const Ints& values) { return Constant(like, VectorOf(values)); }
 
 Operand Cast(Operand x, DType dtype) {
   if (x.dtype() == dtype) return x;

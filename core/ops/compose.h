@@ -15,7 +15,8 @@ namespace sluice {
 
 // Emits an op of the newest opset. The first input is never left out.
 Operand Apply(std::string_view op, const Operands& inputs, Attributes attributes = {});
-Operands ApplyForAll(std::string_view op, const Operands& inputs, int outputs);
+Operands ApplyForAll(std::string_view op, const Operands& inputs, int outputs,
+                     Attributes attributes = {});
 
 // Returns compute(), which reads nothing but `sources` and depends on no other shape. Where those
 // are the model's weights it is called once, and every plan shares the result and its packed forms.
@@ -23,7 +24,11 @@ Operands ApplyForAll(std::string_view op, const Operands& inputs, int outputs);
 Operand Derive(std::string_view name, const Operands& sources,
                absl::FunctionRef<Operand()> compute);
 
-// A scalar of `like`'s type, and a list of int64, in `like`'s graph.
+// Of `like`'s type.
+Operand ZerosOf(Operand like, const Shape& shape);
+
+// A tensor, a scalar of `like`'s type, and a list of int64, in `like`'s graph.
+Operand Constant(Operand like, Tensor tensor);
 Operand Scalar(Operand like, double value);
 Operand List(Operand like, const Ints& values);
 

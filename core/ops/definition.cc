@@ -66,6 +66,11 @@ OpDefinition& OpDefinition::SizedByData() {
   return *this;
 }
 
+OpDefinition& OpDefinition::Extends(std::string_view input, std::string_view output) {
+  std::ranges::find(outputs_, output, &OutputSpec::name)->extends = input;
+  return *this;
+}
+
 OpDefinition& OpDefinition::Random() {
   behaviour_.random = true;
   return *this;
@@ -109,6 +114,22 @@ const Attribute* OpDefinition::DefaultOf(std::string_view attribute, int opset) 
   return declared != nullptr && declared->fallback ? &*declared->fallback : nullptr;
 }
 
+size_t OpDefinition::PlaceOfInput(const Node& node, std::string_view name) const {
+  size_t place = 0;
+  for (; place < node.inputs.size(); ++place) {
+    const InputSpec* input = InputAt(place, node.opset);
+    if (input != nullptr && input->name == name && node.inputs[place] != kAbsent) break;
+  }
+  return place;
+}
+
+ValueId OpDefinition::ExtendedBy(const Node& node, size_t output) const {
+  const OutputSpec* spec = At(*this, outputs_, output, node.opset);
+  if (spec == nullptr || spec->extends.empty()) return kAbsent;
+  const size_t place = PlaceOfInput(node, spec->extends);
+  return place < node.inputs.size() ? node.inputs[place] : kAbsent;
+}
+
 std::optional<DType> OpDefinition::TypeOfOutput(
     const Node& node, size_t index, std::span<const std::optional<DType>> inputs) const {
   const OutputSpec* output = At(*this, outputs_, index, node.opset);
@@ -123,17 +144,10 @@ std::optional<DType> OpDefinition::TypeOfOutput(
     if (const auto* code = std::get_if<int64_t>(value); code != nullptr && *code != 0)
       return DTypeFromOnnx(*code);
   }
-  const auto find = [&](std::string_view name) {
-    size_t place = 0;
-    for (; place < inputs.size(); ++place) {
-      const InputSpec* input = InputAt(place, node.opset);
-      if (input != nullptr && input->name == name && node.inputs[place] != kAbsent) break;
-    }
-    return place;
-  };
-  if (const size_t place = find(source.input); place < inputs.size()) return inputs[place];
+  if (const size_t place = PlaceOfInput(node, source.input); place < inputs.size())
+    return inputs[place];
   if (source.dtype || inputs_.empty()) return source.dtype;
-  const size_t place = find(inputs_[main_input()].name);
+  const size_t place = PlaceOfInput(node, inputs_[main_input()].name);
   return place < inputs.size() ? inputs[place] : std::nullopt;
 }
 

@@ -49,6 +49,10 @@ inline constexpr Traits kVariadic(1U << 2);     // One or more; with kOptional, 
 inline constexpr Traits kReadsValues(1U << 3);  // Shapes depend on its elements.
 inline constexpr Traits kTypeOnly(1U << 4);     // Its elements never matter.
 
+// Of an input that grows from run to run while the rest of the model keeps its shapes. Its node is
+// planned apart from the rest.
+inline constexpr Traits kCache(1U << 5);
+
 constexpr Traits operator|(Traits a, const Traits& b) {
   a.flags |= b.flags;
   a.since = std::max(a.since, b.since);
@@ -111,6 +115,7 @@ class OpDefinition {
     std::string_view name;
     TypeSource type;
     Traits traits;
+    std::string_view extends;
   };
   struct AttributeSpec {
     std::string_view name;
@@ -180,6 +185,9 @@ class OpDefinition {
   // each operand as a constant.
   OpDefinition& SizedByData();
 
+  // That output starts with that input, so a caller may have both in one buffer.
+  OpDefinition& Extends(std::string_view input, std::string_view output);
+
   OpDefinition& Random();                         // Never folded.
   OpDefinition& ComputedBy(std::string_view op);  // Does an expansion's heavy work.
   OpDefinition& AnyAttributes();
@@ -199,6 +207,9 @@ class OpDefinition {
   // These give null if that opset has none. `index` counts as a node lists its inputs.
   const InputSpec* InputAt(size_t index, int opset) const;
   const sluice::Attribute* DefaultOf(std::string_view attribute, int opset) const;
+
+  // The input that an output of the node extends, or kAbsent.
+  ValueId ExtendedBy(const Node& node, size_t output) const;
 
   // From the types of a node's inputs alone, as it lists them; unset where that is not enough.
   std::optional<DType> TypeOfOutput(const Node& node, size_t index,
@@ -229,6 +240,8 @@ class OpDefinition {
     };
   }
 
+  // Where the node lists it, or past the end.
+  size_t PlaceOfInput(const Node& node, std::string_view name) const;
   const AttributeSpec* FindAttribute(std::string_view name, int opset) const;
   void CheckOperands(const Node& node) const;
   void CheckAttributes(const Node& node) const;

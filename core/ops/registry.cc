@@ -1,5 +1,7 @@
 #include "core/ops/registry.h"
 
+#include <algorithm>
+
 namespace sluice {
 namespace {
 
@@ -34,6 +36,7 @@ const OpDefinition* OpRegistry::FindPrivate(std::string_view name) const {
 std::vector<const OpDefinition*> OpRegistry::All() const {
   std::vector<const OpDefinition*> all;
   for (const auto& [name, definition] : definitions_) all.push_back(definition.get());
+  std::ranges::sort(all, {}, &OpDefinition::name);
   return all;
 }
 

@@ -2,10 +2,11 @@
 
 #pragma once
 
-#include <map>
+#include <functional>
 #include <memory>
 #include <string>
 #include <string_view>
+#include <unordered_map>
 
 #include "core/ops/definition.h"
 
@@ -33,8 +34,14 @@ class OpRegistry {
   std::vector<const OpDefinition*> All() const;
 
  private:
-  std::map<std::string, std::shared_ptr<OpDefinition>, std::less<>> definitions_;
-  std::map<std::string, std::shared_ptr<OpDefinition>, std::less<>> private_definitions_;
+  struct NameHash : std::hash<std::string_view> {
+    using is_transparent = void;
+  };
+  using ByName =
+      std::unordered_map<std::string, std::shared_ptr<OpDefinition>, NameHash, std::equal_to<>>;
+
+  ByName definitions_;
+  ByName private_definitions_;
 };
 
 }  // namespace sluice

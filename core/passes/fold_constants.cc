@@ -3,6 +3,7 @@
 #include "core/ops/compact.h"
 #include "core/passes/loading.h"
 #include "core/planner/specializer.h"
+#include "core/threading/checkpoint.h"
 
 namespace sluice {
 namespace {
@@ -39,6 +40,7 @@ void FoldConstants(Graph& graph, const Environment& environment, Team& team, boo
     if (!std::ranges::all_of(node.inputs, is_known) || (spares_widening && Widens(graph, node)))
       continue;
     if (TryToFold(graph, node, environment, team)) node.outputs.clear();
+    OrThrow(Checkpoint());
   }
   RemoveUnused(graph);
 }

@@ -86,7 +86,7 @@ void GroupDynamic(Regrouping& graph, Vertex quantize, Vertex last) {
   const auto* product = graph.As<ops::Quantized<Product>>(last);
   const auto* dynamic = graph.As<ops::DynamicQuantize>(quantize);
   if (product == nullptr || dynamic == nullptr) return;
-  const std::vector<ValueId>& made = graph[quantize].outputs;
+  const auto& made = graph[quantize].outputs;
   Operands inputs = graph[last].inputs;
   if (inputs[0].id() != made[0] || product->left.scale.id() != made[1] ||
       product->left.zero_point.id() != made[2]) {

@@ -12,7 +12,7 @@
 namespace sluice {
 
 // Serves the typed graphs of one stage of a model. It looks for patterns in the first, and again
-// only if new shapes expand to other ops, as another number of steps does in an RNN. Thread-safe.
+// only if new shapes expand to other ops, as a size of 1 may. Thread-safe.
 class Fuser {
  public:
   void Fuse(TypedGraph& graph, const Environment& environment) const;

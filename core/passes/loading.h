@@ -6,6 +6,16 @@
 
 namespace sluice {
 
+// Sluice has no 4-bit type, so such a constant can only be dequantised, gathered from or cast. This
+// throws Error for any other use.
+void AdmitNibbles(Graph& graph, const OpRegistry& ops);
+
+// Has products read weights that a DequantizeLinear by blocks would widen. It comes before folding.
+void KeepWeightsInBlocks(Graph& graph, const Environment& environment);
+
+// Has the bodies of If, Loop and Scan pass on, without a copy, what they leave unchanged.
+void PrepareBodies(Graph& graph, const OpRegistry& ops);
+
 // Computes the nodes that depend on constants alone. It can spare those that turn stored weights
 // into float32, for the two passes below to see.
 void FoldConstants(Graph& graph, const Environment& environment, Team& team,

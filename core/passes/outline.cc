@@ -20,6 +20,7 @@ std::optional<float> FixedNumber(Operand x) {
 
 Outline::Outline(const TypedGraph& graph, std::vector<Vertex>& vertices)
     : computations_(static_cast<int>(graph.computations.size())), facts_(computations_) {
+  facts_.reserve(graph.computations.size() + graph.values.size());
   vertices.assign(graph.values.size(), kNoVertex);
   const auto read = [&](const TypedValue& value, Vertex reader) {
     Vertex& vertex = vertices[value.id];

@@ -49,6 +49,7 @@ void Regrouping::Group(const std::vector<Vertex>& members, Computation group) {
   if (AllEmpty(group.parameters.outputs())) return;
   const Vertex last = members.back();
   group.outputs = (*this)[last].outputs;
+  group.parts.reserve(members.size());
   for (const Vertex member : members) {
     group.parts.push_back(std::exchange(graph_.computations[member], {}));
     holders_[member] = last;

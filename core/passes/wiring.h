@@ -24,9 +24,11 @@ class Wiring {
     }
   }
 
+  Node* MakerOf(ValueId value) const { return value == kAbsent ? nullptr : makers_[value]; }
+
   // Null unless a node of that op, as the file has it, makes the value.
   Node* MadeBy(ValueId value, std::string_view op) const {
-    Node* maker = value == kAbsent ? nullptr : makers_[value];
+    Node* maker = MakerOf(value);
     return maker != nullptr && maker->op == op && maker->recast_as.empty() ? maker : nullptr;
   }
 

@@ -13,7 +13,7 @@ cc_library(
     srcs = [
         "arena.cc",
         "evaluate.cc",
-        "evaluate.h",
+        "fold_memo.cc",
         "lower.cc",
         "making.cc",
         "making.h",
@@ -22,6 +22,8 @@ cc_library(
         "not_null.h",
         "placement.cc",
         "plan.cc",
+        "reporting.cc",
+        "reporting.h",
         "schedule.cc",
         "specializer.cc",
         "typed_graph.cc",
@@ -29,6 +31,8 @@ cc_library(
     hdrs = [
         "arena.h",
         "environment.h",
+        "evaluate.h",
+        "fold_memo.h",
         "lower.h",
         "placement.h",
         "plan.h",
@@ -41,6 +45,7 @@ cc_library(
         ":report",
         "//core/backend",
         "//core/threading",
+        "//core/threading:scheduler",
     ],
 )
 

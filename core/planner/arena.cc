@@ -1,6 +1,7 @@
 #include "core/planner/arena.h"
 
 #include <map>
+#include <memory_resource>
 #include <set>
 
 #include "core/tensor/storage.h"
@@ -11,6 +12,8 @@ namespace {
 // The gaps in an arena that grows when none of them fits.
 class Gaps {
  public:
+  explicit Gaps(std::pmr::memory_resource& memory) : by_offset_(&memory), by_size_(&memory) {}
+
   int64_t end() const { return end_; }
 
   int64_t Take(int64_t bytes) {
@@ -57,8 +60,8 @@ class Gaps {
     by_size_.erase({size, offset});
   }
 
-  std::map<int64_t, int64_t> by_offset_;
-  std::set<std::pair<int64_t, int64_t>> by_size_;
+  std::pmr::map<int64_t, int64_t> by_offset_;
+  std::pmr::set<std::pair<int64_t, int64_t>> by_size_;
   int64_t end_ = 0;
 };
 
@@ -67,8 +70,9 @@ int64_t Padded(const Block& block) { return RoundUp(block.bytes + 1, kAlignment)
 }  // namespace
 
 int64_t LayOutArena(std::span<Block* const> blocks) {
-  Gaps gaps;
-  std::multimap<int, const Block*> alive;
+  std::pmr::unsynchronized_pool_resource memory;
+  Gaps gaps(memory);
+  std::pmr::multimap<int, const Block*> alive(&memory);
   for (Block* block : blocks) {
     while (!alive.empty() && alive.begin()->first < block->born) {
       const Block& dead = *alive.extract(alive.begin()).mapped();

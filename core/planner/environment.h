@@ -23,6 +23,9 @@ struct Contender {
   CpuClass cpu = CpuClass::kAvx2;  // Whose rates it is priced by.
 };
 
+// What differs between the runs of a model. The more, the fewer runs a plan serves.
+enum class Variety : uint8_t { kNone, kBatchSizes, kLengths };
+
 struct Environment {
   const OpRegistry* ops = nullptr;
 
@@ -34,9 +37,9 @@ struct Environment {
   Steering* steering = nullptr;
 
   std::optional<int> inter_op;
-  bool shapes_vary = false;  // Then a plan may serve only a few runs.
-  bool runs_once = false;    // Then the constants are the caller's, and nothing is kept.
-  bool fuse = true;          // Tests compare with the plan that fuses nothing.
+  Variety variety = Variety::kNone;
+  bool runs_once = false;  // Then the constants are the caller's, and nothing is kept.
+  bool fuse = true;        // Tests compare with the plan that fuses nothing.
   mutable WeightStore weights;
 };
 

@@ -32,10 +32,10 @@ Made MakePlainest(const Computation& computation, const Environment& environment
     return offer->accepts() && offer->contender == &environment.contenders.front() &&
            !offer->candidate->traits.needs_reuse;
   });
-  const Locate locate = [](const TypedValue& value) {
+  const auto locate = [](const TypedValue& value) {
     return KernelBuilder::Location{value.constant.value().layout()};
   };
-  return MakeKernel(computation, ranked, locate, /*wants_narrow=*/false, environment, team);
+  return MakeKernel(computation, std::move(ranked), {locate}, environment, team);
 }
 
 }  // namespace
@@ -54,8 +54,8 @@ std::vector<Tensor> Evaluate(const Computation& computation, const Environment& 
   if (made.failure) std::rethrow_exception(made.failure);
   std::vector<Tensor> inputs;
   std::vector<const void*> sources;
-  for (const auto& [value, location] : made.needs.inputs) {
-    inputs.push_back(LaidOutAs(Operand(value).values(), location.layout, team));
+  for (const auto& input : made.needs.inputs) {
+    inputs.push_back(LaidOutAs(Operand(input.value).values(), input.layout, team));
     sources.push_back(NotNull(inputs.back().data<std::byte>()));
   }
   std::vector<void*> targets;

@@ -11,8 +11,11 @@
 
 namespace sluice {
 
-// The plan is for teams as wide as `team`, and its outputs are contiguous. Throws Error.
-Plan Lower(const TypedGraph& graph, std::span<const Layout> inputs, const Environment& environment,
-           Team& team);
+// The plan is for teams as wide as `team`. `destinations` has one for each output, or none at all.
+// An output that has no buffer is contiguous. Only a plan that `explains` can be observed. Throws
+// Error.
+Plan Lower(const TypedGraph& graph, std::span<const Layout> inputs,
+           std::span<const Destination> destinations, const Environment& environment, Team& team,
+           bool explains);
 
 }  // namespace sluice

@@ -1,4 +1,4 @@
-// Makes the kernel of a computation from the best candidate that can be made, and says why.
+// Makes the kernel of a computation from the best candidate that can be made.
 
 #pragma once
 
@@ -15,18 +15,22 @@ struct Made {
   KernelBuilder::Needs needs;
   const Offer* offer = nullptr;
 
-  // Of a failure, it has the candidates alone.
-  NodeReport report;
+  std::vector<const Offer*> ranked;
+  std::vector<std::string> refusals;  // Why each of the first of those could not be made.
 
   // Set if no candidate could be made.
   std::exception_ptr failure;
 };
 
-using Locate = std::function<KernelBuilder::Location(const TypedValue&)>;
+// As in KernelBuilder::Site.
+struct Surroundings {
+  std::function<KernelBuilder::Location(const TypedValue&)> locate;
+  const Layout* destination = nullptr;
+  bool wants_narrow = false;
+};
 
-// Tries the offers in the order given. `wants_narrow` is as in KernelBuilder::Site.
-Made MakeKernel(const Computation& computation, std::span<const Offer* const> ranked,
-                const Locate& locate, bool wants_narrow, const Environment& environment,
-                Team& team);
+// Tries the offers in the order given.
+Made MakeKernel(const Computation& computation, std::vector<const Offer*> offers,
+                const Surroundings& surroundings, const Environment& environment, Team& team);
 
 }  // namespace sluice

@@ -1,14 +1,18 @@
 #include "core/planner/placement.h"
 
 #include <algorithm>
+#include <cmath>
 
 #include "core/tensor/storage.h"
 
 namespace sluice {
 namespace {
 
-// How many runs share the cost of making a kernel, in a model whose shapes vary.
-constexpr double kRunsPerShape = 50;
+// How many calls share the cost of making it. A length may never come again, which leaves only the
+// equal layers of one run.
+double UsesOfAKernel(Variety variety) {
+  return variety == Variety::kLengths ? 5 : variety == Variety::kBatchSizes ? 50 : HUGE_VAL;
+}
 
 // Of calling one more kernel. It decides for a group that saves nothing else.
 constexpr double kStepNs = 20;
@@ -92,9 +96,10 @@ std::string BackendsOf(std::span<const Choice> choices) {
 
 class Chooser {
  public:
-  Chooser(const Environment& environment, const Team& team)
+  Chooser(const Environment& environment, const Team& team, bool explains = false)
       : environment_(environment),
         team_(team),
+        explains_(explains),
         has_preferred_(std::ranges::any_of(environment.contenders, &Contender::preferred)) {}
 
   Score ScoreOf(const Offer& offer, const Computation& computation) const {
@@ -123,12 +128,15 @@ class Chooser {
                  apart.ns + score.ns};
       }
       if (best == nullptr || apart < whole) {
-        for (const Offer& offer : computation.offers)
-          chosen.back().losers.push_back(ReportOn(offer, environment_, team_));
+        for (const Offer& offer : computation.offers) {
+          if (explains_) chosen.back().losers.push_back(ReportOn(offer, environment_, team_));
+        }
         return apart;
       }
-      choice.losers.push_back(
-          {BackendsOf(std::span(chosen).subspan(first)), "separate steps", apart.ns / 1000});
+      if (explains_) {
+        choice.losers.push_back(
+            {BackendsOf(std::span(chosen).subspan(first)), "separate steps", apart.ns / 1000});
+      }
       chosen.resize(first);
     }
     chosen.push_back(std::move(choice));
@@ -138,6 +146,7 @@ class Chooser {
  private:
   const Environment& environment_;
   const Team& team_;
+  bool explains_;
   bool has_preferred_;
 };
 
@@ -145,8 +154,10 @@ class Chooser {
 
 void CollectOffers(Computation& computation, const Environment& environment) {
   for (const Contender& contender : environment.contenders) {
-    for (const Candidate* candidate :
-         contender.backend->CandidatesFor(computation.parameters.kind(), computation.op)) {
+    const auto candidates =
+        contender.backend->CandidatesFor(computation.parameters.kind(), computation.op);
+    computation.offers.reserve(computation.offers.size() + candidates.size());
+    for (const Candidate* candidate : candidates) {
       computation.offers.push_back(
           {&contender, candidate, Ask(contender, *candidate, computation, environment)});
     }
@@ -162,12 +173,13 @@ double Nanoseconds(const Offer& offer, const Environment& environment, const Tea
   const double expected =
       estimate.work.nanoseconds() / team.WidthFor(estimate.work) + estimate.call_ns;
   return offer.measured_ns.value_or(expected) * estimate.reluctance +
-         (environment.shapes_vary ? estimate.making_ns / kRunsPerShape : 0);
+         estimate.making_ns / UsesOfAKernel(environment.variety);
 }
 
 std::vector<const Offer*> Rank(const Computation& computation, const Environment& environment,
                                const Team& team) {
   std::vector<const Offer*> ranked;
+  ranked.reserve(computation.offers.size());
   for (const Offer& offer : computation.offers) ranked.push_back(&offer);
   const Chooser chooser(environment, team);
   std::ranges::sort(ranked, {}, [&](const Offer* offer) {
@@ -178,9 +190,10 @@ std::vector<const Offer*> Rank(const Computation& computation, const Environment
 }
 
 std::vector<Choice> Choose(std::span<const Computation> computations,
-                           const Environment& environment, const Team& team) {
+                           const Environment& environment, const Team& team, bool explains) {
   std::vector<Choice> chosen;
-  const Chooser chooser(environment, team);
+  chosen.reserve(computations.size());
+  const Chooser chooser(environment, team, explains);
   for (const Computation& computation : computations) chooser.Add(computation, chosen);
   return chosen;
 }

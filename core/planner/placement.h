@@ -32,8 +32,9 @@ struct Choice {
   Cost work() const { return best != nullptr ? best->estimate.work : Cost(); }
 };
 
+// It lists the losers only if it `explains`.
 std::vector<Choice> Choose(std::span<const Computation> computations,
-                           const Environment& environment, const Team& team);
+                           const Environment& environment, const Team& team, bool explains = false);
 
 // Of the choices for one thread.
 Cost TotalWork(const TypedGraph& graph, const Environment& environment);

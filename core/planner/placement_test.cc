@@ -55,7 +55,7 @@ class PlacementTest : public testing::Test {
   // "name on back end", for each step.
   std::vector<std::string> Steps(const Computation& computation) {
     std::vector<std::string> steps;
-    for (const Choice& choice : Choose({&computation, 1}, environment_, team_)) {
+    for (const Choice& choice : Choose({&computation, 1}, environment_, team_, /*explains=*/true)) {
       const Offer& best = *Rank(*choice.computation, environment_, team_)[0];
       steps.push_back(
           absl::StrCat(choice.computation->op, " on ", best.contender->backend->name()));
@@ -79,8 +79,11 @@ TEST_F(PlacementTest, TheCheapestThatAcceptsWinsAndTheFirstBreaksATie) {
 
 TEST_F(PlacementTest, MakingCountsOnlyWhereShapesVary) {
   EXPECT_THAT(Steps(Priced("a", {100, 90}, {}, 1e6)), ElementsAre("a on second"));
-  environment_.shapes_vary = true;
+  environment_.variety = Variety::kBatchSizes;
   EXPECT_THAT(Steps(Priced("a", {100, 90}, {}, 1e6)), ElementsAre("a on first"));
+  EXPECT_THAT(Steps(Priced("a", {100, 90}, {}, 100)), ElementsAre("a on second"));
+  environment_.variety = Variety::kLengths;
+  EXPECT_THAT(Steps(Priced("a", {100, 90}, {}, 100)), ElementsAre("a on first"));
 }
 
 TEST_F(PlacementTest, ASingleRunRepaysNoPreparation) {
@@ -112,7 +115,7 @@ TEST_F(PlacementTest, AGroupCompetesWithTheBestForEachOfItsParts) {
               ElementsAre("group on first"));
 
   const std::array groups = {group(4000), group(7000)};
-  const std::vector<Choice> choices = Choose(groups, environment_, team_);
+  const std::vector<Choice> choices = Choose(groups, environment_, team_, /*explains=*/true);
   ASSERT_EQ(choices.size(), 3);
   EXPECT_EQ(choices[0].losers.at(0).backend, "first+second");
   EXPECT_EQ(choices[0].losers.at(0).kernel, "separate steps");

@@ -6,6 +6,7 @@
 #include "core/error/error.h"
 #include "core/planner/not_null.h"
 #include "core/tensor/storage.h"
+#include "core/threading/checkpoint.h"
 
 namespace sluice {
 namespace {
@@ -22,6 +23,7 @@ class Execution {
         RunSteps(wave.bounds[0], wave.bounds[1], context_.team, exact);
         continue;
       }
+      OrThrow(Checkpoint());
       context_.team.ForEach(branches, plan_.branches_at_once, [&](int64_t branch, int) {
         SerialTeam alone;
         RunSteps(wave.bounds[branch], wave.bounds[branch + 1], alone, exact);
@@ -32,26 +34,29 @@ class Execution {
  private:
   void RunSteps(size_t begin, size_t end, Team& team, bool exact) {
     for (size_t index = begin; index < end; ++index) {
-      OrThrow(context_.limits.Check());
+      OrThrow(&team == &context_.team ? Checkpoint() : context_.limits.Check());
       const Plan::Step& step = plan_.steps[index];
       void* const* operands = &context_.workspace.operands[step.first_operand];
       const Call call = {{operands, step.inputs},
-                         {operands + step.inputs, step.outputs.size()},
-                         static_cast<std::byte*>(operands[step.inputs + step.outputs.size()]),
+                         {operands + step.inputs, step.outputs},
+                         static_cast<std::byte*>(operands[step.inputs + step.outputs]),
                          team,
                          exact};
       InContext(
-          [&] { return absl::StrCat("node '", step.report.name, "' (", step.report.op, ")"); },
+          [&] {
+            return absl::StrCat("node '", step.origin != nullptr ? step.origin->name : "", "' (",
+                                step.op, ")");
+          },
           [&] { context_.observer ? RunObserved(index, call) : step.kernel(call); });
     }
   }
 
   void RunObserved(size_t index, const Call& call) {
-    const Plan::Step& step = plan_.steps[index];
     const auto start = std::chrono::steady_clock::now();
-    step.kernel(call);
+    plan_.steps[index].kernel(call);
     const auto end = std::chrono::steady_clock::now();
 
+    const Plan::Explanation& step = plan_.explanations[index];
     std::vector<Tensor> outputs;
     outputs.reserve(step.outputs.size());
     for (size_t i = 0; i < step.outputs.size(); ++i) {
@@ -72,6 +77,7 @@ class Execution {
 }  // namespace
 
 std::vector<Tensor> Plan::Run(std::span<const Tensor* const> inputs,
+                              std::span<const Destination> destinations,
                               const RunContext& context) const {
   Workspace& workspace = context.workspace;
   if (workspace.arena_bytes < arena_bytes) {
@@ -84,8 +90,10 @@ std::vector<Tensor> Plan::Run(std::span<const Tensor* const> inputs,
   std::vector<std::byte*>& bases = workspace.bases;
   bases.assign({nullptr, workspace.arena.get()});
   for (const Tensor* input : inputs) bases.push_back(input->data<std::byte>());
-  for (const Layout& layout : outputs) {
-    bases.push_back(results.emplace_back(NewTensor(layout)).data<std::byte>());
+  for (size_t i = 0; i < outputs.size(); ++i) {
+    const Tensor* buffer = destinations.empty() ? nullptr : destinations[i].buffer;
+    results.push_back(buffer != nullptr ? *buffer : NewTensor(outputs[i]));
+    bases.push_back(results.back().data<std::byte>());
   }
   for (const Tensor& constant : constants) bases.push_back(constant.data<std::byte>());
   std::ranges::transform(bases, bases.begin(), NotNull);

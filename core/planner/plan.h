@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "core/backend/kernel.h"
+#include "core/graph/graph.h"
 #include "core/planner/report.h"
 #include "core/threading/threads.h"
 
@@ -19,6 +20,14 @@ struct Workspace {
   int64_t arena_bytes = 0;
   std::vector<std::byte*> bases;
   std::vector<void*> operands;
+};
+
+// Where the caller wants an output.
+struct Destination {
+  const Tensor* buffer = nullptr;  // If null, in a new tensor.
+
+  // The buffer starts with the input that the output extends. Otherwise it overlaps no input.
+  bool holds_input = false;
 };
 
 struct RunContext {
@@ -43,19 +52,31 @@ struct Plan {
     Kernel kernel;
     size_t first_operand = 0;  // Its inputs, its outputs and its scratch follow in `operands`.
     size_t inputs = 0;
-    std::vector<Layout> outputs;
-    NodeReport report;
+    size_t outputs = 0;
+    const Node* origin = nullptr;  // For messages, if it has one. Only its executor runs a plan.
+    std::string_view op;
   };
+
+  // What an observer is told of a step.
+  struct Explanation {
+    NodeReport report;
+    std::vector<Layout> outputs;
+  };
+
+  bool can_be_observed() const { return explanations.size() == steps.size(); }
 
   // Branch i has the steps from bounds[i] up to bounds[i + 1].
   struct Wave {
     std::vector<size_t> bounds;
   };
 
-  // Throws Error.
-  std::vector<Tensor> Run(std::span<const Tensor* const> inputs, const RunContext& context) const;
+  // The buffers lie as those that it was made for. Throws Error.
+  std::vector<Tensor> Run(std::span<const Tensor* const> inputs,
+                          std::span<const Destination> destinations,
+                          const RunContext& context) const;
 
   std::vector<Step> steps;
+  std::vector<Explanation> explanations;  // For each step, or for none.
   std::vector<Wave> waves;
   std::vector<Address> operands;
   std::vector<Layout> outputs;

@@ -53,6 +53,7 @@ struct CacheStats {
   int64_t plan_bytes = 0;
   int64_t packed_weight_bytes = 0;
   int64_t workspace_bytes = 0;
+  double planning_ms = 0;  // In all, with the packing of weights.
 };
 
 }  // namespace sluice

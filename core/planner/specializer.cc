@@ -2,11 +2,13 @@
 
 #include <algorithm>
 
+#include "absl/container/inlined_vector.h"
 #include "core/ops/compose.h"
 #include "core/ops/restride.h"
 #include "core/planner/evaluate.h"
 #include "core/planner/placement.h"
 #include "core/tensor/storage.h"
+#include "core/threading/checkpoint.h"
 
 namespace sluice {
 namespace {
@@ -66,6 +68,33 @@ void Specializer::AddNode(const Node& node) {
             });
 }
 
+FoldMemo::Known Specializer::Peek(ValueId value) const {
+  if (const auto found = bound_.find(value); found != bound_.end()) {
+    const TypedValue& typed = found->second.value();
+    return {typed.type.dtype, typed.type.shape, typed.constant};
+  }
+  const std::optional<Tensor>& constant = model_.values[value].constant;
+  return {constant.value().dtype(), constant.value().shape(), constant};
+}
+
+void Specializer::AddNodes(std::span<const Node> nodes) {
+  graph_.computations.reserve(nodes.size());
+  bound_.reserve(2 * nodes.size());
+  FoldMemo memo(environment_.weights, memory_);
+  for (const Node& node : nodes) {
+    Operand* const same = memo.Find(node, environment_.ops->DefinitionOf(node),
+                                    [&](ValueId value) { return Peek(value); });
+    if (same != nullptr && *same) {
+      bound_[node.outputs[0]] = *same;
+      continue;
+    }
+    AddNode(node);
+    if (same == nullptr) continue;
+    const Operand result = Find(node.outputs[0]);
+    if (result && result.is_constant()) *same = result;
+  }
+}
+
 TypedGraph Specializer::Finish(std::span<const ValueId> outputs) && {
   for (const ValueId output : outputs) graph_.outputs.push_back(Find(output).id());
   graph_.RemoveUnused();
@@ -77,6 +106,7 @@ Operands Specializer::Emit(std::string_view op, const Operands& inputs, Attribut
   Node node = {.op = std::string(op),
                .attributes = std::move(attributes),
                .outputs = std::vector<ValueId>(outputs)};
+  node.inputs.reserve(inputs.size());
   for (const Operand input : inputs) node.inputs.push_back(input.id());
   const OpDefinition* definition = environment_.ops->Find(op);
   if (definition == nullptr) definition = environment_.ops->FindPrivate(op);
@@ -105,31 +135,29 @@ Operand Specializer::Derive(std::string_view name, const Operands& sources,
 
 TypedNode Specializer::WithOperands(const OpDefinition& definition, const Node& node,
                                     const Operands& inputs) {
-  std::vector<const TypedValue*> values;
-  values.reserve(inputs.size());
+  absl::InlinedVector<const TypedValue*, 8> values;
   for (const Operand input : inputs) values.push_back(input ? &input.value() : nullptr);
   return {definition, node, values, this};
 }
 
 Operands Specializer::Apply(const OpDefinition& definition, const Node& node,
                             const Operands& inputs) {
+  OrThrow(Checkpoint());
   if (graph_.values.size() > kMaxValues) Unsupported("a plan of over ", kMaxValues, " values");
   const OpDefinition::Behaviour& behaviour = definition.behaviour();
   if (behaviour.sized_by_data) Unsupported(node.op, " inside an expansion");
   const TypedNode typed = WithOperands(definition, node, inputs);
   if (behaviour.rewrite) {
-    if (Results results = behaviour.rewrite(typed); !results.values.empty()) return results.values;
+    if (Results results = behaviour.rewrite(typed); !results.values.empty())
+      return std::move(results.values);
   }
   if (behaviour.rule) {
-    Computation computation = {
-        .op = definition.name(), .origin = origin_, .parameters = behaviour.rule(typed)};
-    std::ranges::copy_if(inputs, std::back_inserter(computation.inputs),
-                         [](Operand input) { return static_cast<bool>(input); });
-    for (const TensorType& output : computation.parameters.outputs()) {
-      CheckShape(output.shape);
-      // For a view too: it takes no memory, but whatever reads it would take for ever.
-      CheckAllocation(BytesOf(output.dtype, output.shape));
-    }
+    Computation computation = {.op = definition.name(),
+                               .origin = origin_,
+                               .parameters = behaviour.rule(typed),
+                               .inputs = inputs};
+    std::erase(computation.inputs, Operand());
+    CheckSizes(computation.parameters.outputs());
     if (!computation.needs_no_kernel()) CollectOffers(computation, environment_);
     if (!behaviour.expand || computation.needs_no_kernel() ||
         std::ranges::any_of(computation.offers, &Offer::accepts)) {

@@ -2,11 +2,13 @@
 
 #pragma once
 
+#include <memory_resource>
 #include <span>
 #include <unordered_map>
 #include <vector>
 
 #include "core/ops/graph_writer.h"
+#include "core/planner/fold_memo.h"
 #include "core/planner/typed_graph.h"
 
 namespace sluice {
@@ -21,8 +23,9 @@ class Specializer final : public GraphWriter {
   void BindInput(ValueId value, TensorType type);
   void BindConstant(ValueId value, Tensor tensor);
 
-  // Binds the node's outputs.
+  // These bind the outputs.
   void AddNode(const Node& node);
+  void AddNodes(std::span<const Node> nodes);
 
   // What a value of the model has become.
   Operand Find(ValueId value);
@@ -36,6 +39,7 @@ class Specializer final : public GraphWriter {
   Operand Derive(std::string_view name, const Operands& sources,
                  absl::FunctionRef<Operand()> compute) override;
 
+  FoldMemo::Known Peek(ValueId value) const;
   TypedValue& AddValue(TensorType type);
   Operand AddConstant(Tensor tensor, bool fixed);
   TypedNode WithOperands(const OpDefinition& definition, const Node& node, const Operands& inputs);
@@ -49,7 +53,8 @@ class Specializer final : public GraphWriter {
   const Environment& environment_;
   Team& team_;
   TypedGraph graph_;
-  std::unordered_map<ValueId, Operand> bound_;
+  std::pmr::monotonic_buffer_resource memory_;
+  std::pmr::unordered_map<ValueId, Operand> bound_{&memory_};
   const Node* origin_ = nullptr;
   bool deriving_ = false;  // What is derived on the way to something else is not kept.
 };

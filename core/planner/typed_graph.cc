@@ -4,6 +4,7 @@
 #include <ranges>
 
 #include "core/ops/restride.h"
+#include "core/tensor/storage.h"
 
 namespace sluice {
 
@@ -24,6 +25,13 @@ void TypedGraph::RemoveUnused() {
   std::erase_if(computations, [](const Computation& each) { return each.outputs.empty(); });
   for (TypedValue& value : values) {
     if (!used[value.id]) value.constant.reset();
+  }
+}
+
+void CheckSizes(const Outputs& outputs) {
+  for (const TensorType& output : outputs) {
+    CheckShape(output.shape);
+    CheckAllocation(BytesOf(output.dtype, output.shape));
   }
 }
 

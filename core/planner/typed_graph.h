@@ -7,6 +7,7 @@
 #include <string_view>
 #include <vector>
 
+#include "absl/container/inlined_vector.h"
 #include "core/planner/environment.h"
 
 namespace sluice {
@@ -31,7 +32,7 @@ struct Computation {
   std::string_view shown_as;     // Its op in reports, if that is not its origin's.
   Parameters parameters;
   Operands inputs;  // Once for each time that a kernel reads them.
-  std::vector<ValueId> outputs;
+  absl::InlinedVector<ValueId, 4> outputs;
   std::vector<Offer> offers;
 
   // Of a group: the same work in separate steps, in order. The planner takes one or the other.
@@ -54,5 +55,8 @@ struct TypedGraph {
 };
 
 bool AllEmpty(const Outputs& outputs);
+
+// Refuses a huge view too: it takes no memory, but whatever reads it would take for ever.
+void CheckSizes(const Outputs& outputs);
 
 }  // namespace sluice

@@ -63,7 +63,7 @@ void CheckSupported(const Graph& model, const OpRegistry& registry) {
 void CheckNodes(const Graph& model, const OpRegistry& ops) {
   ForEachGraph(model, [&](const Graph& graph) {
     for (const Node& node : graph.nodes)
-      InContext([&] { return Describe(node); }, [&] { ops.Find(node.op)->Check(node); });
+      InContext([&] { return Describe(node); }, [&] { ops.DefinitionOf(node).Check(node); });
   });
 }
 
@@ -92,8 +92,10 @@ Model::Model(absl::FunctionRef<Graph()> read, const SessionOptions& options,
     CheckSupported(graph, *environment_.ops);
     CheckNodes(graph, *environment_.ops);
     CheckStockOnly(graph, environment_);
+    AdmitNibbles(graph, *environment_.ops);
     InferOutputTypes(graph, *environment_.ops);
     signature_ = Signature(graph);
+    if (signature_.HasLengths()) environment_.variety = Variety::kLengths;
     if (!signature_.optional().empty()) {
       unfolded_ = graph;
       // Now, or one run might give a weight's memory back while another folds it.
@@ -102,11 +104,15 @@ Model::Model(absl::FunctionRef<Graph()> read, const SessionOptions& options,
     executor_ = MakeExecutor(std::move(graph), {}, team);
   });
   const std::optional<std::vector<Tensor>> fixed = signature_.FixedInputs();
-  environment_.shapes_vary = !fixed || !executor_->plans_from_layouts();
-  if (fixed && !environment_.shapes_vary) {
+  if (!executor_->plans_from_layouts() || signature_.HasLengths()) {
+    environment_.variety = Variety::kLengths;
+  } else if (!fixed) {
+    environment_.variety = Variety::kBatchSizes;
+  } else {
     std::vector<const Tensor*> inputs;
     for (const Tensor& input : *fixed) inputs.push_back(&input);
-    Prepare({*executor_, inputs}, {});
+    Executor::Request request(*executor_, inputs);
+    Prepare(request, {}, /*explains=*/true);
   }
 }
 
@@ -114,14 +120,17 @@ std::vector<Tensor> Model::Run(const Feeds& feeds, const RunOptions& options) {
   OrThrow(threads_.CheckUsable());
   const CallInProgress call;
   const Signature::Bound inputs = signature_.Bind(feeds);
-  const Executor& executor = ExecutorFor(inputs.overridden, options.limits);
+  const std::vector<const Tensor*> buffers = signature_.BindBuffers(options.out);
+  const std::shared_ptr<const Executor> overriding =
+      inputs.overridden.empty() ? nullptr : ExecutorFor(inputs.overridden, options.limits);
+  const Executor& executor = overriding ? *overriding : *executor_;
 
-  Executor::Request request(executor, inputs.tensors);
+  Executor::Request request(executor, inputs.tensors, buffers);
   ThreadShare::Request lease = {.limits = options.limits};
-  if (threads_.max_threads() > 1 && executor.has_one_stage()) {
+  if (executor.has_one_stage()) {
     lease.work = request.KnownWork();
-    if (!lease.work) {
-      Prepare(request, options.limits);
+    if (!lease.work && threads_.max_threads() > 1) {
+      Prepare(request, options.limits, /*explains=*/options.observer != nullptr);
       lease.work = request.KnownWork();
     }
   }
@@ -154,6 +163,8 @@ void Model::Trim() {
   environment_.weights.Trim();
   const std::scoped_lock lock(mutex_);
   idle_workspaces_.clear();
+  last_overridden_.clear();
+  last_overriding_.reset();
 }
 
 Conditions Model::conditions() const {
@@ -182,37 +193,42 @@ void Model::Compute(const ThreadShare::Request& request,
 }
 
 // The width to lease follows from the cost, which follows from the shapes: hence two leases.
-void Model::Prepare(const Executor::Request& request, const RunLimits& limits) const {
+void Model::Prepare(Executor::Request& request, const RunLimits& limits, bool explains) const {
   TypedGraph typed;
-  Compute({.one_thread = true, .limits = limits},
+  Compute({.work = request.CostOfSpecializing(), .one_thread = true, .limits = limits},
           [&](Team& team) { typed = request.Specialize(team); });
   Compute({.work = TotalWork(typed, environment_), .limits = limits},
-          [&](Team& team) { request.AddPlan(typed, team); });
+          [&](Team& team) { request.PlanAhead(typed, team, explains); });
 }
 
 std::unique_ptr<Executor> Model::MakeExecutor(Graph graph,
                                               const std::vector<std::string>& overridden,
                                               Team& team) {
-  const std::vector<ValueId> declared = graph.inputs;
-  std::erase_if(graph.inputs,
-                [&](ValueId input) { return graph.values[input].constant.has_value(); });
-  for (const std::string& name : overridden) {
-    graph.inputs.push_back(*std::ranges::find_if(
-        declared, [&](ValueId input) { return graph.values[input].name == name; }));
-  }
-  return std::make_unique<Executor>(std::move(graph), environment_, cache_, team);
+  std::map<std::string_view, ValueId> weights;
+  std::erase_if(graph.inputs, [&](ValueId input) {
+    const Value& value = graph.values[input];
+    if (value.constant) weights.emplace(value.name, input);
+    return value.constant.has_value();
+  });
+  for (const std::string& name : overridden) graph.inputs.push_back(weights.at(name));
+  return std::make_unique<Executor>(
+      std::move(graph), Executor::Setup{environment_, cache_, /*lasts=*/overridden.empty()}, team);
 }
 
-const Executor& Model::ExecutorFor(const std::vector<std::string>& overridden,
-                                   const RunLimits& limits) {
-  if (overridden.empty()) return *executor_;
-  if (const std::scoped_lock lock(mutex_); overriding_.contains(overridden))
-    return *overriding_[overridden];
-  std::unique_ptr<Executor> made;
-  Compute({.one_thread = true, .limits = limits},
-          [&](Team& team) { made = MakeExecutor(unfolded_, overridden, team); });
+std::shared_ptr<const Executor> Model::ExecutorFor(const std::vector<std::string>& overridden,
+                                                   const RunLimits& limits) {
+  std::string key = "overriding";
+  for (const std::string& name : overridden) absl::StrAppend(&key, " ", name.size(), ":", name);
+  std::shared_ptr<const Executor> executor = cache_.FindExecutor(key);
+  if (const std::scoped_lock lock(mutex_); key == last_overridden_) return last_overriding_;
+  if (!executor) {
+    Compute({.one_thread = true, .limits = limits},
+            [&](Team& team) { executor = MakeExecutor(unfolded_, overridden, team); });
+    cache_.Insert(key, executor->own_bytes(), executor);
+  }
   const std::scoped_lock lock(mutex_);
-  return *overriding_.try_emplace(overridden, std::move(made)).first->second;
+  last_overridden_ = std::move(key);
+  return last_overriding_ = std::move(executor);
 }
 
 Workspace Model::TakeWorkspace() {

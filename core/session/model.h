@@ -2,13 +2,12 @@
 
 #pragma once
 
-#include <map>
 #include <memory>
 #include <mutex>
 #include <vector>
 
 #include "absl/functional/function_ref.h"
-#include "core/executor/executor.h"
+#include "core/executor/request.h"
 #include "core/session/assembly.h"
 #include "core/session/session.h"
 #include "core/session/signature.h"
@@ -48,10 +47,11 @@ class Model {
  private:
   void UseTuning(const SessionOptions& options);
   void Compute(const ThreadShare::Request& request, absl::FunctionRef<void(Team&)> work) const;
-  void Prepare(const Executor::Request& request, const RunLimits& limits) const;
+  void Prepare(Executor::Request& request, const RunLimits& limits, bool explains) const;
   std::unique_ptr<Executor> MakeExecutor(Graph graph, const std::vector<std::string>& overridden,
                                          Team& team);
-  const Executor& ExecutorFor(const std::vector<std::string>& overridden, const RunLimits& limits);
+  std::shared_ptr<const Executor> ExecutorFor(const std::vector<std::string>& overridden,
+                                              const RunLimits& limits);
   Workspace TakeWorkspace();
 
   ThreadShare threads_;
@@ -65,9 +65,11 @@ class Model {
   mutable std::mutex mutex_;
   std::vector<Workspace> idle_workspaces_;
 
-  // Feeding a weight undoes what was folded from it, so that takes an executor of its own.
+  // Feeding a weight undoes what was folded from it, so that takes an executor of its own. The
+  // cache holds those, and the last one stays whatever its size.
   Graph unfolded_;
-  std::map<std::vector<std::string>, std::unique_ptr<Executor>> overriding_;
+  std::string last_overridden_;
+  std::shared_ptr<const Executor> last_overriding_;
 };
 
 }  // namespace sluice

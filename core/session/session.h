@@ -44,7 +44,7 @@ struct SessionOptions {
 
   bool flush_denormals = false;
 
-  // The ceiling on the plans kept for input shapes seen before.
+  // The ceiling on what is kept for the shapes and the sets of overridden weights seen before.
   int64_t cache_bytes = int64_t{128} << 20;
 
   std::vector<CustomOp> custom_ops;
@@ -59,13 +59,18 @@ struct SessionOptions {
   std::function<void(std::string_view)> warn;
 };
 
+// Inputs by name, with any strides. They are read in place and never written.
+using Feeds = std::map<std::string, Tensor, std::less<>>;
+
 struct RunOptions {
   RunLimits limits;
   Observer observer;
-};
 
-// Inputs by name, with any strides. They are read in place and never written.
-using Feeds = std::map<std::string, Tensor, std::less<>>;
+  // Buffers of the caller's for some outputs, by name. Each has its output's type and shape, and
+  // any strides. It may overlap an input: a cache grows in place if its past is the start of the
+  // buffer for its present. A run that fails may have written a part.
+  std::map<std::string, Tensor, std::less<>> out;
+};
 
 class Model;
 
@@ -87,7 +92,7 @@ class Session {
 
   const std::vector<TensorSpec>& outputs() const;
 
-  // Returns new, contiguous tensors in the order of outputs().
+  // Returns tensors in the order of outputs(). Those that have no buffer are new and contiguous.
   absl::StatusOr<std::vector<Tensor>> Run(const Feeds& feeds, const RunOptions& options = {}) const;
 
   // Runs once, and returns the steps that ran.

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 #include <numeric>
+#include <ranges>
+#include <set>
 
 #include "core/error/error.h"
 #include "core/tensor/storage.h"
@@ -23,6 +25,13 @@ const Tensor* Checked(const Tensor& tensor, const TensorSpec& spec) {
           DescribeType(spec));
 }
 
+std::string NamesOf(const std::vector<TensorSpec>& specs) {
+  if (specs.empty()) return "none";
+  return absl::StrJoin(specs, ", ", [](std::string* text, const TensorSpec& spec) {
+    absl::StrAppend(text, "'", spec.name, "'");
+  });
+}
+
 }  // namespace
 
 Signature::Signature(const Graph& graph) : outputs_(graph.output_specs) {
@@ -30,6 +39,8 @@ Signature::Signature(const Graph& graph) : outputs_(graph.output_specs) {
     (graph.values[graph.inputs[i]].constant ? optional_ : required_)
         .push_back(graph.input_specs[i]);
   }
+  for (size_t i = 0; i < optional_.size(); ++i) optional_by_name_.emplace(optional_[i].name, i);
+  for (size_t i = 0; i < outputs_.size(); ++i) outputs_by_name_.emplace(outputs_[i].name, i);
   by_name_.resize(required_.size());
   std::iota(by_name_.begin(), by_name_.end(), 0);
   std::ranges::sort(by_name_, {},
@@ -45,31 +56,49 @@ Signature::Bound Signature::Bind(const Feeds& feeds) const {
       ++next;
       continue;
     }
-    const auto weight = std::ranges::find(optional_, name, &TensorSpec::name);
-    if (weight == optional_.end()) RefuseNames(feeds);
-    bound.tensors.push_back(Checked(tensor, *weight));
+    const auto weight = optional_by_name_.find(name);
+    if (weight == optional_by_name_.end()) RefuseNames(feeds);
+    bound.tensors.push_back(Checked(tensor, optional_[weight->second]));
     bound.overridden.push_back(name);
   }
   if (next != by_name_.end()) RefuseNames(feeds);
   return bound;
 }
 
+std::vector<const Tensor*> Signature::BindBuffers(const Feeds& buffers) const {
+  std::vector<const Tensor*> bound(buffers.empty() ? 0 : outputs_.size());
+  std::set<const void*> starts;
+  for (const auto& [name, buffer] : buffers) {
+    const auto output = outputs_by_name_.find(name);
+    if (output == outputs_by_name_.end())
+      Invalid("the model has no output named '", name, "': expected ", NamesOf(outputs_));
+    bound[output->second] = &buffer;
+    if (buffer.size() == 0) continue;
+    Require(!MayOverlapItself(buffer.layout()), "the buffer for the output '", name,
+            "' overlaps itself");
+    Require(starts.insert(buffer.data()).second, "the buffer for the output '", name,
+            "' is also that of another output");
+  }
+  return bound;
+}
+
 void Signature::RefuseNames(const Feeds& feeds) const {
   for (const auto& [name, tensor] : feeds) {
-    if (std::ranges::count(required_, name, &TensorSpec::name) > 0 ||
-        std::ranges::count(optional_, name, &TensorSpec::name) > 0) {
-      continue;
+    if (!optional_by_name_.contains(name) &&
+        std::ranges::count(required_, name, &TensorSpec::name) == 0) {
+      Invalid("the model has no input named '", name, "': expected ", NamesOf(required_));
     }
-    Invalid("the model has no input named '", name, "': expected ",
-            required_.empty()
-                ? "none"
-                : absl::StrJoin(required_, ", ", [](std::string* text, const TensorSpec& spec) {
-                    absl::StrAppend(text, "'", spec.name, "'");
-                  }));
   }
   const auto missing = std::ranges::find_if(
       required_, [&](const TensorSpec& spec) { return !feeds.contains(spec.name); });
   Invalid("the input '", missing->name, "' is missing: expected ", DescribeType(*missing));
+}
+
+bool Signature::HasLengths() const {
+  const auto is_open = [](const Dimension& dimension) { return !dimension.size; };
+  return std::ranges::any_of(required_, [&](const TensorSpec& spec) {
+    return spec.shape && std::ranges::any_of(*spec.shape | std::views::drop(1), is_open);
+  });
 }
 
 std::optional<std::vector<Tensor>> Signature::FixedInputs() const {

@@ -2,6 +2,7 @@
 
 #pragma once
 
+#include <map>
 #include <string>
 #include <vector>
 
@@ -27,6 +28,12 @@ class Signature {
   // Throws an Error that says what was expected.
   Bound Bind(const Feeds& feeds) const;
 
+  // A buffer or null for each output, or none at all. Throws likewise.
+  std::vector<const Tensor*> BindBuffers(const Feeds& buffers) const;
+
+  // Whether it leaves open the size of a required input's axis other than the first.
+  bool HasLengths() const;
+
   // Tensors without data, if the model fixes the shape of every required input.
   std::optional<std::vector<Tensor>> FixedInputs() const;
 
@@ -37,6 +44,8 @@ class Signature {
   std::vector<TensorSpec> optional_;
   std::vector<TensorSpec> outputs_;
   std::vector<size_t> by_name_;  // The indices of required_, in the order that Feeds has.
+  std::map<std::string, size_t, std::less<>> optional_by_name_;
+  std::map<std::string, size_t, std::less<>> outputs_by_name_;
 };
 
 }  // namespace sluice

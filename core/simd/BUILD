@@ -4,7 +4,10 @@ cc_library(
     name = "simd",
     srcs = ["isa.cc"],
     hdrs = ["isa.h"],
-    textual_hdrs = ["math-inl.h"],
+    textual_hdrs = [
+        "math-inl.h",
+        "places-inl.h",
+    ],
     visibility = ["//:__subpackages__"],
     deps = ["//third_party:highway"],
 )

@@ -56,6 +56,19 @@ HWY_INLINE V ClampKeepingNan(V x, V low, V high) {
   return MinOrNan(high, MaxOrNan(low, x));
 }
 
+// Adds to each lane of `sum` the products of its four bytes in `a`, unsigned, and in `b`, signed.
+// Only where HasVnni(). In assembly, since a Highway target that has the instruction would compile
+// every kernel once more.
+template <class V>
+HWY_INLINE void AddByteProducts([[maybe_unused]] V a, [[maybe_unused]] V b,
+                                [[maybe_unused]] V& sum) {
+#if HWY_TARGET == HWY_AVX3
+  asm("vpdpbusd %2, %1, %0" : "+v"(sum.raw) : "v"(a.raw), "v"(b.raw));
+#elif HWY_TARGET == HWY_AVX2
+  asm("%{vex%} vpdpbusd %2, %1, %0" : "+x"(sum.raw) : "x"(a.raw), "x"(b.raw));
+#endif
+}
+
 // Coefficients run from the highest power down.
 template <class V, size_t kCount>
 HWY_INLINE V Polynomial(V x, const std::array<float, kCount>& coefficients) {

@@ -29,6 +29,7 @@ cc_library(
         "tensor.h",
         "tensor_spec.h",
     ],
+    implementation_deps = ["//core/cgroup"],
     visibility = ["//:__subpackages__"],
     deps = ["//core/error"],
 )

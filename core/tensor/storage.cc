@@ -7,6 +7,7 @@
 #include <cstring>
 
 #include "absl/strings/numbers.h"
+#include "core/cgroup/cgroup.h"
 #include "core/error/error.h"
 
 namespace sluice {
@@ -17,7 +18,10 @@ constexpr int64_t kHugePage = 2 * kMegabyte;
 
 int64_t AllocationLimit() {
   const char* text = std::getenv("SLUICE_MAX_ALLOC_MB");
-  if (text == nullptr || *text == '\0') return sysconf(_SC_PHYS_PAGES) * sysconf(_SC_PAGESIZE);
+  if (text == nullptr || *text == '\0') {
+    const int64_t machine = sysconf(_SC_PHYS_PAGES) * sysconf(_SC_PAGESIZE);
+    return std::min(machine, CgroupMemory().value_or(machine));
+  }
   int32_t megabytes = 0;
   Require(absl::SimpleAtoi(text, &megabytes) && megabytes > 0, "SLUICE_MAX_ALLOC_MB is '", text,
           "': expected a positive whole number");
@@ -88,6 +92,12 @@ std::pair<uintptr_t, uintptr_t> AddressRange(const Tensor& tensor) {
     (reach < 0 ? low : high) += reach * SizeOf(tensor.dtype());
   }
   return {low, high};
+}
+
+int64_t SpannedBytes(const Tensor& tensor) {
+  if (tensor.size() == 0) return 0;
+  const auto [begin, end] = AddressRange(tensor);
+  return static_cast<int64_t>(end - begin);
 }
 
 bool MayShareMemory(const Tensor& a, const Tensor& b) {

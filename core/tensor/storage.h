@@ -13,7 +13,8 @@ namespace sluice {
 
 inline constexpr int64_t kAlignment = 64;
 
-// Refuses a size above the limit on one allocation: the machine's memory, or SLUICE_MAX_ALLOC_MB.
+// Refuses a size above the limit on one allocation: SLUICE_MAX_ALLOC_MB, or else the memory of the
+// machine or of the process's cgroup.
 void CheckAllocation(int64_t bytes);
 
 // Aligned to kAlignment, and unset.
@@ -49,6 +50,7 @@ Tensor Borrow(Layout layout, const void* data);
 // The memory that a tensor spans, if it is not empty; and whether that of two intersects.
 std::pair<uintptr_t, uintptr_t> AddressRange(const Tensor& tensor);
 bool MayShareMemory(const Tensor& a, const Tensor& b);
+int64_t SpannedBytes(const Tensor& tensor);
 
 inline int64_t BytesOf(DType dtype, const Shape& shape) { return SizeOf(dtype) * Product(shape); }
 inline int64_t BytesOf(const Layout& layout) { return BytesOf(layout.dtype, layout.shape); }

@@ -40,6 +40,7 @@ cc_library(
     ],
     hdrs = [
         "call_in_progress.h",
+        "checkpoint.h",
         "settings.h",
         "thread_runtime.h",
         "threads.h",
@@ -47,6 +48,7 @@ cc_library(
     implementation_deps = [
         ":machine",
         ":thread_state",
+        "//core/cgroup",
     ],
     linkstatic = True,
     visibility = ["//:__subpackages__"],
@@ -128,6 +130,7 @@ cc_test(
     deps = [
         ":scheduler",
         ":threading",
+        "//core/cgroup",
         "//third_party:googletest_main",
     ],
 )

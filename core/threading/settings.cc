@@ -8,6 +8,7 @@
 #include "absl/strings/ascii.h"
 #include "absl/strings/numbers.h"
 #include "absl/strings/str_cat.h"
+#include "core/cgroup/cgroup.h"
 #include "core/threading/machine.h"
 #include "core/threading/thread_runtime.h"
 

@@ -5,6 +5,7 @@
 #include <numeric>
 
 #include "absl/strings/str_cat.h"
+#include "core/cgroup/cgroup.h"
 #include "gmock/gmock.h"
 
 namespace sluice {
@@ -88,6 +89,21 @@ TEST_F(Settings, ReadsAV1Quota) {
   EXPECT_EQ(Budget(), 16);
   Write("sys/fs/cgroup/cpu,cpuacct/box/cpu.cfs_quota_us", "300000");
   EXPECT_EQ(Budget(), 3);
+}
+
+TEST_F(Settings, TheTightestMemoryLimitBinds) {
+  JoinV2("/pod/box");
+  Write("sys/fs/cgroup/pod/box/memory.max", "max");
+  EXPECT_EQ(CgroupMemory(root_), std::nullopt);
+  Write("sys/fs/cgroup/pod/memory.max", "8589934592");
+  EXPECT_EQ(CgroupMemory(root_), int64_t{8} << 30);
+  Write("sys/fs/cgroup/pod/box/memory.max", "1048576");
+  EXPECT_EQ(CgroupMemory(root_), 1 << 20);
+
+  Write("proc/self/cgroup", "5:cpu:/other\n4:memory:/box");
+  Write("proc/self/mountinfo", "31 25 0:27 / /sys/fs/cgroup/memory rw - cgroup cgroup rw,memory");
+  Write("sys/fs/cgroup/memory/box/memory.limit_in_bytes", "4096");
+  EXPECT_EQ(CgroupMemory(root_), 4096);
 }
 
 TEST_F(Settings, OptionThenOurVariableThenOpenMps) {

@@ -5,10 +5,12 @@
 #include <bit>
 #include <mutex>
 #include <new>
+#include <utility>
 
 #include "absl/cleanup/cleanup.h"
 #include "absl/status/status_macros.h"
 #include "absl/strings/str_cat.h"
+#include "core/threading/checkpoint.h"
 #include "core/threading/machine.h"
 #include "core/threading/scheduler.h"
 #include "core/threading/settings.h"
@@ -60,6 +62,16 @@ absl::Status EnsureScheduler(Process& process) {
   return process.scheduler ? absl::OkStatus() : ReplaceScheduler(process, {});
 }
 
+// The work that a thread leads. Work that is nested in other work has no lease.
+struct Leadership {
+  Scheduler& scheduler;
+  Scheduler::Lease* lease;
+  const RunLimits& limits;
+  std::optional<ScopedRole> role;
+};
+
+thread_local Leadership* current_leadership = nullptr;
+
 absl::Status CatchingExceptions(absl::FunctionRef<absl::Status()> work) {
   try {
     return work();
@@ -102,6 +114,18 @@ absl::Status RunLimits::Check() const {
   return absl::OkStatus();
 }
 
+absl::Status Checkpoint() {
+  if (current_leadership == nullptr) return absl::OkStatus();
+  auto& [scheduler, lease, limits, role] = *current_leadership;
+  ABSL_RETURN_IF_ERROR(limits.Check());
+  if (lease == nullptr || CurrentRole() != Role::kLeader || !scheduler.ShouldGiveWay(*lease))
+    return absl::OkStatus();
+  role.reset();  // While it sleeps, it is outside the budget.
+  absl::Status status = scheduler.GiveWay(*lease, limits);
+  role.emplace(Role::kLeader);
+  return status;
+}
+
 absl::StatusOr<ThreadShare> ThreadShare::Create(const Options& options) {
   if (options.max_threads) {
     ABSL_RETURN_IF_ERROR(CheckThreadCount("max_threads", *options.max_threads));
@@ -111,6 +135,7 @@ absl::StatusOr<ThreadShare> ThreadShare::Create(const Options& options) {
   ABSL_RETURN_IF_ERROR(EnsureScheduler(process));
   ThreadShare share;
   share.scheduler_ = process.scheduler;
+  share.last_work_ns_ = std::make_shared<std::atomic<double>>(HUGE_VAL);
   share.id_ = ++process.shares_made;
   share.max_threads_ =
       std::min(options.max_threads.value_or(kMaxThreads), process.scheduler->settings().budget);
@@ -136,10 +161,14 @@ absl::Status ThreadShare::Run(absl::FunctionRef<absl::Status(Team&)> work,
   ABSL_RETURN_IF_ERROR(CheckUsable());
   ABSL_RETURN_IF_ERROR(request.limits.Check());
   absl::Status result;
+  Leadership leadership = {*scheduler_, nullptr, request.limits};
   const auto lead = [&](Team& team) {
-    const ScopedRole role(Role::kLeader);
+    leadership.role.emplace(Role::kLeader);
     const ScopedFloatMode float_mode(flush_denormals_);
+    Leadership* const outer = std::exchange(current_leadership, &leadership);
     result = CatchingExceptions([&] { return work(team); });
+    current_leadership = outer;
+    leadership.role.reset();
   };
   SerialTeam alone;
   if (CurrentRole() != Role::kOutside) {  // Already counted; to wait here could deadlock.
@@ -149,9 +178,16 @@ absl::Status ThreadShare::Run(absl::FunctionRef<absl::Status(Team&)> work,
 
   Scheduler::Lease lease = {.share = id_, .share_cap = max_threads_};
   if (!request.one_thread) lease.wanted = request.work ? WidthFor(*request.work) : max_threads_;
+  if (request.work) lease.estimate = Scheduler::Nanoseconds(request.work->nanoseconds());
+  lease.guess = Scheduler::Nanoseconds(last_work_ns_->load(std::memory_order_relaxed));
+  leadership.lease = &lease;
   const absl::Cleanup release = [&] { scheduler_->Release(lease); };
   ABSL_RETURN_IF_ERROR(
       CatchingExceptions([&] { return scheduler_->Acquire(lease, request.limits); }));
+  const absl::Cleanup remember = [&, width = lease.width] {
+    if (!request.work)
+      last_work_ns_->store(lease.busy().count() * width, std::memory_order_relaxed);
+  };
   if (lease.width == 1) {
     lead(alone);
     return result;

@@ -11,6 +11,7 @@
 
 #pragma once
 
+#include <atomic>
 #include <chrono>
 #include <functional>
 #include <memory>
@@ -65,7 +66,8 @@ struct ThreadSettings {
 
 absl::StatusOr<ThreadSettings> CurrentThreadSettings();
 
-// When to give up on a run. It is checked while waiting for threads and between nodes.
+// When to give up on a run. It is checked while waiting for threads, and between nodes, whether
+// they are being planned or computed.
 struct RunLimits {
   std::optional<std::chrono::steady_clock::time_point> deadline;
   std::stop_token stop;
@@ -85,7 +87,8 @@ class ThreadShare {
   };
 
   struct Request {
-    std::optional<Cost> work;  // An estimate, so that small work takes few threads.
+    // An estimate, so that small work takes few threads and need not wait for a long run.
+    std::optional<Cost> work;
     bool one_thread = false;
     RunLimits limits;
   };
@@ -109,6 +112,7 @@ class ThreadShare {
   int WidthFor(const Cost& work) const;
 
   std::shared_ptr<Scheduler> scheduler_;
+  std::shared_ptr<std::atomic<double>> last_work_ns_;  // Of a request that had no estimate.
   uint64_t id_ = 0;
   int max_threads_ = 1;
   bool flush_denormals_ = false;

@@ -1,6 +1,7 @@
 #include "core/weights/weight_store.h"
 
 #include <algorithm>
+#include <array>
 
 #include "core/error/error.h"
 #include "core/tensor/storage.h"
@@ -15,10 +16,16 @@ const void* OwnerOf(const Tensor& tensor) { return TensorAccess::Owner(tensor).g
 
 // An owned weight keeps its address, so that names it.
 std::string KeyOf(std::string_view name, std::span<const Tensor> weights) {
-  std::string key(name);
+  std::string key;
+  key.reserve(name.size() + 96 * weights.size());
+  key.append(name).push_back('\0');
   for (const Tensor& weight : weights) {
-    absl::StrAppend(&key, " ", reinterpret_cast<uintptr_t>(weight.data()), weight.dtype(),
-                    Dims{weight.shape()}, Dims{weight.strides()});
+    const std::array<int64_t, 3> head = {reinterpret_cast<intptr_t>(weight.data()),
+                                         static_cast<int64_t>(weight.dtype()), weight.rank()};
+    for (const std::span<const int64_t> part :
+         {std::span<const int64_t>(head), {weight.shape()}, {weight.strides()}}) {
+      key.append(reinterpret_cast<const char*>(part.data()), part.size_bytes());
+    }
   }
   return key;
 }

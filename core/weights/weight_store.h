@@ -7,13 +7,13 @@
 #pragma once
 
 #include <cstddef>
-#include <map>
 #include <memory>
 #include <mutex>
 #include <optional>
 #include <span>
 #include <string>
 #include <string_view>
+#include <unordered_map>
 
 #include "core/weights/huge_pages.h"
 #include "core/weights/packing.h"
@@ -79,9 +79,9 @@ class WeightStore {
 
   mutable std::mutex mutex_;
   HugePageHeap heap_;
-  std::map<const void*, Allocation> allocations_;  // By owner.
-  std::map<std::string, FormEntry> forms_;
-  std::map<std::string, Tensor> derived_;
+  std::unordered_map<const void*, Allocation> allocations_;  // By owner.
+  std::unordered_map<std::string, FormEntry> forms_;
+  std::unordered_map<std::string, Tensor> derived_;
   size_t sweep_at_ = 0;
   int64_t forms_made_ = 0;
 };

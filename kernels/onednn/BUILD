@@ -55,6 +55,7 @@ onednn_library(
         "quantized.cc",
         "rates.cc",
         "rates.h",
+        "recurrent.cc",
         "window.h",
     ],
     deps = [
@@ -80,6 +81,7 @@ cc_library(
     srcs = ["magnitude.cc"],
     hdrs = ["magnitude.h"],
     implementation_deps = ["//core/simd"],
+    deps = ["//core/threading:team"],
 )
 
 cc_library(

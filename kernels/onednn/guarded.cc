@@ -1,8 +1,6 @@
 // Pooling, softmax, layer normalisation and activations. oneDNN's versions mishandle NaN and
 // infinity, each in its own way, so they get only moderate numbers; a fallback takes the rest.
 
-#include <atomic>
-
 #include "core/ops/elementwise.h"
 #include "core/ops/standard/normalizations.h"
 #include "core/ops/standard/pools.h"
@@ -15,17 +13,6 @@ namespace sluice {
 namespace {
 
 constexpr auto kInference = dnnl::prop_kind::forward_inference;
-constexpr float kLargestModerate = 1e12F;  // Even its cube is finite.
-
-constexpr Cost kScanElement = {.cycles = 0.15, .bytes = 4};
-
-bool AllModerate(const float* values, int64_t count, Team& team) {
-  std::atomic<bool> moderate = true;
-  team.ParallelFor(count, kScanElement, [&](int64_t begin, int64_t end) {
-    if (!AllBelow(values + begin, end - begin, kLargestModerate)) moderate = false;
-  });
-  return moderate;
-}
 
 // The rates include the scan.
 Estimate EstimateGuarded(Operand input, double elements, std::string_view priced_as) {

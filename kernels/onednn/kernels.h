@@ -9,5 +9,6 @@ namespace sluice {
 void OfferOneDnnProducts(Backend& backend);
 void OfferOneDnnQuantized(Backend& backend);
 void OfferOneDnnGuarded(Backend& backend);
+void OfferOneDnnRecurrent(Backend& backend);
 
 }  // namespace sluice

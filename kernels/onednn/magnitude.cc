@@ -1,5 +1,7 @@
 #include "kernels/onednn/magnitude.h"
 
+#include <atomic>
+
 #include "core/simd/isa.h"
 
 #undef HWY_TARGET_INCLUDE
@@ -37,6 +39,16 @@ HWY_EXPORT(AllBelowForTarget);
 
 bool AllBelow(const float* values, int64_t count, float limit) {
   return HWY_DYNAMIC_DISPATCH(AllBelowForTarget)(values, count, limit);
+}
+
+bool AllModerate(const float* values, int64_t count, Team& team) {
+  constexpr float kLargest = 1e12F;
+  constexpr Cost kScanElement = {.cycles = 0.15, .bytes = 4};
+  std::atomic<bool> moderate = true;
+  team.ParallelFor(count, kScanElement, [&](int64_t begin, int64_t end) {
+    if (!AllBelow(values + begin, end - begin, kLargest)) moderate = false;
+  });
+  return moderate;
 }
 
 }  // namespace sluice

@@ -12,6 +12,7 @@ void OfferOneDnn(Backend& backend) {
   OfferOneDnnProducts(backend);
   OfferOneDnnQuantized(backend);
   OfferOneDnnGuarded(backend);
+  OfferOneDnnRecurrent(backend);
 }
 
 // On a CPU with AMX, the vector instruction for bfloat16 is no faster than float32.

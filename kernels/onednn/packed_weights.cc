@@ -13,15 +13,6 @@ namespace {
 
 using Type = dnnl::memory::data_type;
 
-// Names the view as well as the target, since nodes may read one weight in different ways. The size
-// tells whether sums for a zero point follow the weights.
-std::string FormatOf(const Layout& plain, const Descriptor& chosen) {
-  return absl::StrCat(Dims{plain.shape}, Dims{plain.strides}, " for oneDNN as ",
-                      chosen.get_data_type(), Dims{chosen.get_padded_dims()},
-                      Dims{chosen.get_strides()}, Dims{chosen.get_inner_blks()},
-                      Dims{chosen.get_inner_idxs()}, chosen.get_size());
-}
-
 void RequireFinite(const std::byte* packed, const Descriptor& chosen) {
   const auto bytes = static_cast<int64_t>(chosen.get_size());
   bool finite = true;
@@ -59,6 +50,14 @@ void UnpackBytes(const std::byte* packed, const Descriptor& chosen, const Tensor
 }
 
 }  // namespace
+
+// The size tells whether sums for a zero point follow the weights.
+std::string FormatOf(const Layout& plain, const Descriptor& chosen) {
+  return absl::StrCat(Dims{plain.shape}, Dims{plain.strides}, " for oneDNN as ",
+                      chosen.get_data_type(), Dims{chosen.get_padded_dims()},
+                      Dims{chosen.get_strides()}, Dims{chosen.get_inner_blks()},
+                      Dims{chosen.get_inner_idxs()}, chosen.get_size());
+}
 
 std::string_view WhyNotPacked(Operand weights) {
   const std::optional<Tensor>& constant = weights.value().constant;

@@ -6,6 +6,9 @@
 
 namespace sluice {
 
+// Names the view as well as the target, since nodes may read one weight in different ways.
+std::string FormatOf(const Layout& plain, const Descriptor& chosen);
+
 // Why they could not be. Empty if they can.
 std::string_view WhyNotPacked(Operand weights);
 

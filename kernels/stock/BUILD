@@ -11,6 +11,8 @@ cc_library(
         "stock.h",
     ],
     implementation_deps = [
+        "//kernels/stock/attention",
+        "//kernels/stock/blocks",
         "//kernels/stock/control_flow",
         "//kernels/stock/convolution",
         "//kernels/stock/elementwise",
@@ -20,6 +22,7 @@ cc_library(
         "//kernels/stock/pooling",
         "//kernels/stock/quantized",
         "//kernels/stock/random",
+        "//kernels/stock/recurrent",
         "//kernels/stock/reduction",
         "//kernels/stock/sampling",
         "//kernels/stock/selection",

@@ -1,5 +1,7 @@
 #include "kernels/stock/stock.h"
 
+#include "kernels/stock/attention/attention.h"
+#include "kernels/stock/blocks/blocks.h"
 #include "kernels/stock/control_flow/control_flow.h"
 #include "kernels/stock/convolution/convolution.h"
 #include "kernels/stock/elementwise/elementwise.h"
@@ -10,6 +12,7 @@
 #include "kernels/stock/quantized/quantized.h"
 #include "kernels/stock/random/random.h"
 #include "kernels/stock/rates.h"
+#include "kernels/stock/recurrent/recurrent.h"
 #include "kernels/stock/reduction/reduction.h"
 #include "kernels/stock/sampling/sampling.h"
 #include "kernels/stock/selection/selection.h"
@@ -21,6 +24,7 @@ const Backend& StockBackend() {
     auto* backend = new Backend("stock", "stock");
     backend->SetRates(StockRates);
     OfferAttention(*backend);
+    OfferBlocks(*backend);
     OfferControlFlow(*backend);
     OfferConvolutions(*backend);
     OfferElementwise(*backend);
@@ -30,6 +34,7 @@ const Backend& StockBackend() {
     OfferPools(*backend);
     OfferQuantized(*backend);
     OfferRandom(*backend);
+    OfferRecurrent(*backend);
     OfferReductions(*backend);
     OfferSampling(*backend);
     OfferSelections(*backend);

@@ -40,8 +40,8 @@ auto ParkingAtExit(const Call& call) {
   }
 }
 
-// Lets other Python threads run during `call`, which returns a StatusOr. Gives its value, or
-// throws.
+// Lets other Python threads run during `call`, which returns a Status or a StatusOr. Gives its
+// value, or throws.
 template <class Call>
 auto WithoutGil(const Call& call) {
   PyThreadState* const thread = PyEval_SaveThread();

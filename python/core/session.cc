@@ -100,16 +100,41 @@ std::chrono::steady_clock::time_point DeadlineAfter(double seconds) {
   return std::chrono::steady_clock::now() + std::chrono::ceil<std::chrono::nanoseconds>(wait);
 }
 
-nb::list Run(const Session& session, const nb::dict& arrays, std::optional<double> timeout) {
+nb::list Run(const Session& session, const nb::dict& arrays, std::optional<double> timeout,
+             const std::optional<nb::dict>& buffers) {
   BorrowedArrays borrowed;
   const Feeds feeds = Borrow(arrays, borrowed);
   RunOptions options;
   if (timeout) options.limits.deadline = DeadlineAfter(*timeout);
+  if (buffers) {
+    for (const auto [key, array] : *buffers) {
+      std::string name;
+      if (!nb::try_cast(key, name)) throw nb::type_error("the name of an output must be a str");
+      Tensor tensor = borrowed.Write(array, name);
+      options.out.emplace(std::move(name), std::move(tensor));
+    }
+  }
   nb::list outputs;
   for (Tensor& output : WithoutGil([&] { return session.Run(feeds, options); })) {
-    outputs.append(ToNumpy(std::move(output)));
+    const std::string& name = session.outputs()[outputs.size()].name;
+    outputs.append(buffers && options.out.contains(name) ? nb::object((*buffers)[ToText(name)])
+                                                         : ToNumpy(std::move(output)));
   }
   return outputs;
+}
+
+nb::tuple StatsOf(const Session& session) {
+  const CacheStats stats =
+      WithoutGil([&] { return absl::StatusOr<CacheStats>(session.cache_stats()); });
+  return nb::make_tuple(stats.hits, stats.misses, stats.evictions, stats.plan_bytes,
+                        stats.packed_weight_bytes, stats.workspace_bytes, stats.planning_ms);
+}
+
+void Trim(const Session& session) {
+  WithoutGil([&] {
+    session.Trim();
+    return absl::OkStatus();
+  });
 }
 
 nb::list Trace(const Session& session, const nb::dict& arrays) {
@@ -133,7 +158,9 @@ void BindSession(nb::module_& module) {
       .def("inputs", [](const Session& self) { return ToPython(self.inputs()); })
       .def("optional_inputs", [](const Session& self) { return ToPython(self.optional_inputs()); })
       .def("outputs", [](const Session& self) { return ToPython(self.outputs()); })
-      .def("run", Run, "feeds"_a, "timeout"_a.none())
+      .def("run", Run, "feeds"_a, "timeout"_a.none(), "out"_a.none())
+      .def("cache_stats", StatsOf)
+      .def("trim", Trim)
       .def("trace", Trace, "feeds"_a);
   module.def("load", Load, "model"_a, "is_path"_a, "threads"_a.none(), "onednn"_a.none(),
              "placement"_a, "stock_only"_a, "inter_op"_a.none(), "flush_denormals"_a,

@@ -6,9 +6,10 @@ session = sluice.Session("digits.onnx", threads=2)
 
 from sluice import _core, eager
 from sluice._process import Info, configure_threads, info
-from sluice._session import Candidate, Session, Step, StepTime, TensorSpec
+from sluice._session import CacheStats, Candidate, Session, Step, StepTime, TensorSpec
 
 __all__ = [
+    "CacheStats",
     "Candidate",
     "Info",
     "Session",

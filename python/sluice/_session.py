@@ -64,6 +64,19 @@ class StepTime:
     ms: float  # In one run, however many times a loop took the step.
 
 
+@dataclass(frozen=True)
+class CacheStats:
+    """What a session keeps between runs. The counts and the time are since it was loaded."""
+
+    hits: int
+    misses: int
+    evictions: int
+    plan_bytes: int  # What `cache_bytes` bounds.
+    packed_weight_bytes: int
+    workspace_bytes: int
+    planning_ms: float
+
+
 class Session:
     """A loaded model. Any number of threads may run it at once, and it can be pickled."""
 
@@ -90,7 +103,7 @@ class Session:
             stock_only: op types and node names that oneDNN may not run.
             inter_op: the most independent branches that run side by side.
             flush_denormals: treats denormal numbers as zero.
-            cache_bytes: the ceiling on the plans kept for input shapes seen before.
+            cache_bytes: the ceiling on what is kept for the shapes seen before.
             precision: what a float32 model may trade for speed.
             tuning: a file from `sluice tune`. One for another machine gives a RuntimeWarning.
         """
@@ -153,14 +166,21 @@ class Session:
         input_feed: Mapping[str, Input],
         *,
         timeout: float | None = None,
+        out: Mapping[str, Array] | None = None,
     ) -> list[Array]:
-        """Returns the named outputs, or all of them, as new arrays.
+        """Returns the named outputs, or all of them.
 
-        Inputs are read in place, while other Python threads go on. `timeout` is in seconds, and is
-        checked between nodes.
+        Inputs are read in place, while other Python threads go on.
+
+        Args:
+            timeout: in seconds. It is checked between nodes.
+            out: arrays for some outputs, by name, each of its output's type and shape. The other
+                outputs are new arrays. A cache grows in place if its past is a view of the start
+                of the array for its present.
         """
+        buffers = None if out is None else _as_dict(out, "out")
         if not output_names:
-            return self._session.run(_as_dict(input_feed), timeout)
+            return self._session.run(_as_dict(input_feed), timeout, buffers)
         if isinstance(output_names, str):
             raise TypeError(f"output_names is a str: expected a list, such as [{output_names!r}]")
         try:
@@ -168,7 +188,7 @@ class Session:
         except KeyError as unknown:
             known = ", ".join(map(repr, self._output_index))
             raise ValueError(f"the model has no output named {unknown}: expected {known}") from None
-        outputs = self._session.run(_as_dict(input_feed), timeout)
+        outputs = self._session.run(_as_dict(input_feed), timeout, buffers)
         return [outputs[i] for i in wanted]
 
     def explain(self, input_feed: Mapping[str, Input]) -> list[Step]:
@@ -185,6 +205,13 @@ class Session:
             for fields, seconds in self._session.trace(_as_dict(input_feed)):
                 ms[_step(fields)] += 1000 * seconds / runs
         return sorted((StepTime(*item) for item in ms.items()), key=lambda time: -time.ms)
+
+    def cache_stats(self) -> CacheStats:
+        return CacheStats(*self._session.cache_stats())
+
+    def trim(self) -> None:
+        """Frees the plans and workspaces that no run is using, and spare forms of the weights."""
+        self._session.trim()
 
 
 def _step(fields: "_core._Step") -> Step:
@@ -204,10 +231,10 @@ def _whole_number(name: str, value: int | None, bits: int) -> int | None:
     return number
 
 
-def _as_dict(feeds: Mapping[str, Input]) -> dict[str, Input]:
+def _as_dict(arrays: Mapping[str, Any], name: str = "input_feed") -> dict[str, Any]:
     """A copy, which no other thread can change while it is read."""
     try:
-        return {**feeds}
+        return {**arrays}
     except TypeError:
-        found = type(feeds).__name__
-        raise TypeError(f"input_feed is a {found}: expected a dict of arrays by name") from None
+        found = type(arrays).__name__
+        raise TypeError(f"{name} is a {found}: expected a dict of arrays by name") from None

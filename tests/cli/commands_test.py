@@ -69,6 +69,17 @@ def test_bench_reports_its_figures(sluice):
     assert min(figures["runs_per_s"], figures["load_ms"], figures["peak_rss_mb"]) > 0
 
 
+def test_bench_can_vary_a_size_and_then_shows_planning(sluice, tmp_path):
+    model = write_model(tmp_path / "m.onnx", "g (float[n] x) => (float[n] y) { y = Softmax(x) }")
+    varied = sluice.json("bench", model, "--seconds", 600, "--dim", "n=3:9")
+    assert varied["runs"] == 6  # The first is reported apart.
+    assert varied["planning_ms"] > 0
+    steady = sluice.json("bench", model, "--seconds", 0, "--dim", "n=3")
+    assert steady["planning_ms"] == 0 < steady["first_planning_ms"]
+    assert "from a smaller one to a larger" in sluice.error("bench", model, "--dim", "n=9:3")
+    assert "only `bench` takes" in sluice.error("profile", model, "--dim", "n=3:9")
+
+
 def test_profile_accounts_for_every_step(sluice, tmp_path):
     trace = tmp_path / "trace.json"
     arguments = ["--seconds", 0, "--placement", "onednn", "--trace", trace]
@@ -76,6 +87,7 @@ def test_profile_accounts_for_every_step(sluice, tmp_path):
     assert profile["ops"][-1]["cumulative_share"] == pytest.approx(1)
     assert next(op["count"] for op in profile["ops"] if op["name"] == "Conv") == 3
     assert (profile["onednn_share"] > 0) == sluice.on
+    assert profile["first_planning_ms"] > 0
     events = json.loads(trace.read_text())["traceEvents"]
     assert {event["name"] for event in events} == {node["name"] for node in profile["nodes"]}
 

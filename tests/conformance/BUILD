@@ -58,6 +58,18 @@ runtime_test(
 )
 
 runtime_test(
+    name = "sequences_test",
+    srcs = [
+        "attention_test.cc",
+        "blocks_test.cc",
+        "recurrent_test.cc",
+        "reference.h",
+        "serving_test.cc",
+    ],
+    deps = ["//tests/support"],
+)
+
+runtime_test(
     name = "allocation_test",
     size = "small",
     srcs = ["allocation_test.cc"],

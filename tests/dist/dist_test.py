@@ -54,7 +54,7 @@ def test_it_loads_only_its_own_libraries_and_the_c_runtime(root, binaries):
 def test_the_library_exports_its_header_and_no_more(root):
     declared = set(re.findall(r"\b(Sluice\w+)\(", (root / "include/sluice.h").read_text()))
     exported = {name.partition("@")[0] for name in symbols("-U", root / "lib/libsluice.so")}
-    assert exported == declared | {"SLUICE_1"}
+    assert exported == declared | {"SLUICE_1", "SLUICE_2"}
 
 
 def test_glibc_2_28_is_enough(root, binaries):

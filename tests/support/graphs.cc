@@ -130,6 +130,13 @@ std::string TestGraph::Input(const Tensor& sample) {
   return name;
 }
 
+std::string TestGraph::Sequence(const Tensor& sample) {
+  std::string name = NewName();
+  builder_.AddInput({name, sample.dtype(), std::vector<Dimension>(sample.rank())});
+  feeds_.emplace(name, sample);
+  return name;
+}
+
 std::string TestGraph::Constant(const Tensor& tensor) {
   std::string name = NewName();
   builder_.AddConstant(name, tensor);

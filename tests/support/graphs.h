@@ -83,6 +83,7 @@ class TestGraph {
 
   // Each returns the name of its value. An input takes any shape, and is fed `sample`.
   std::string Input(const Tensor& sample);
+  std::string Sequence(const Tensor& sample);  // Declares its rank, and that each size is open.
   std::string Constant(const Tensor& tensor);
   std::string Op(const std::string& op, const std::vector<std::string>& inputs,
                  Attributes attributes = {});

@@ -18,6 +18,7 @@ runtime_test(
     name = "threading_test",
     srcs = [
         "budget_test.cc",
+        "giving_way_test.cc",
         "guest_test.cc",
     ],
     env = {

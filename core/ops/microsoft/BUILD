@@ -2,7 +2,15 @@ load("@rules_cc//cc:defs.bzl", "cc_library")
 
 cc_library(
     name = "microsoft",
-    srcs = ["quantized.cc"],
+    srcs = [
+        "attention.cc",
+        "blocks.cc",
+        "families.h",
+        "grouped_attention.cc",
+        "microsoft.cc",
+        "normalizations.cc",
+        "quantized.cc",
+    ],
     hdrs = ["microsoft.h"],
     implementation_deps = ["//core/ops/standard"],
     visibility = ["//core/session:__pkg__"],

@@ -2,10 +2,11 @@
 // QuantizeLinear, and so get the kernels of a QDQ model.
 
 #include "core/ops/compose.h"
-#include "core/ops/microsoft/microsoft.h"
+#include "core/ops/microsoft/families.h"
 #include "core/ops/standard/quantization.h"
+#include "core/ops/standard/recurrent.h"
 
-namespace sluice {
+namespace sluice::microsoft {
 namespace {
 
 constexpr DTypeSet kReal = {DType::kFloat32};
@@ -173,6 +174,53 @@ Operand DynamicQuantizeMatMul(const TypedNode& /*node*/, Operand a, Operand b, O
   return Apply("ScaledMatMul", {left[0], left[1], left[2], b, b_scale, b_zero, bias});
 }
 
+// From [directions, depth, gates] to the float32 that LSTM takes.
+Operand LstmWeights(Operand weights, Operand scale, Operand zero_point) {
+  weights.RequireRank(3);
+  zero_point.RequireTypeOf(weights);
+  const Shape& shape = weights.shape();
+  const auto by_column = [&](Operand x) {
+    x.RequireShape(x.rank() == 2 ? Shape{shape[0], shape[2]} : Shape{shape[0]});
+    return Cast(Reshape(x, {shape[0], 1, x.rank() == 2 ? shape[2] : 1}), DType::kFloat32);
+  };
+  const Operand real = Derive("dequantised", {weights, scale, zero_point}, [&] {
+    return (Cast(weights, DType::kFloat32) - by_column(zero_point)) * by_column(scale);
+  });
+  return Transpose(real, {0, 2, 1});
+}
+
+// ONNX Runtime also rounds the inputs and each hidden state to 8 bits. This is nearer the original.
+Operands DynamicQuantizeLstm(const TypedNode& node, Operand x, Operand w, Operand r, Operand bias,
+                             Operand lengths, Operand initial_h, Operand initial_c,
+                             Operand peepholes, Operand w_scale, Operand w_zero, Operand r_scale,
+                             Operand r_zero) {
+  return ApplyForAll("LSTM",
+                     {x, LstmWeights(w, w_scale, w_zero), LstmWeights(r, r_scale, r_zero), bias,
+                      lengths, initial_h, initial_c, peepholes},
+                     3, node.attributes());
+}
+
+void DefineLstm(OpRegistry& ops) {
+  WithLstmAttributes(ops.Define("com.microsoft.DynamicQuantizeLSTM"))
+      .Input("X", kReal)
+      .Input("W", kBytes)
+      .Input("R", kBytes)
+      .Input("B", kOptional)
+      .Input("sequence_lens", kOptional)
+      .Input("initial_h", kOptional)
+      .Input("initial_c", kOptional)
+      .Input("P", kOptional)
+      .Input("W_scale", kReal)
+      .Input("W_zero_point")
+      .Input("R_scale", kReal)
+      .Input("R_zero_point")
+      .Output("Y", kOptional)
+      .Output("Y_h", kOptional)
+      .Output("Y_c", kOptional)
+      .Expand(DynamicQuantizeLstm)
+      .ComputedBy("LSTM");
+}
+
 void DefineProducts(OpRegistry& ops) {
   ops.Define("com.microsoft.QGemm")
       .Input("A", kBytes)
@@ -214,8 +262,9 @@ void DefineProducts(OpRegistry& ops) {
 
 }  // namespace
 
-void DefineMicrosoftOps(OpRegistry& ops) {
+void DefineQuantized(OpRegistry& ops) {
   DefineProducts(ops);
+  DefineLstm(ops);
   DefineBinary(ops, "Add");
   DefineBinary(ops, "Mul");
   DefineUnary(ops, "QLinearSigmoid", Standard("Sigmoid"));
@@ -254,4 +303,4 @@ void DefineMicrosoftOps(OpRegistry& ops) {
       .Expand(QLinearWhere);
 }
 
-}  // namespace sluice
+}  // namespace sluice::microsoft

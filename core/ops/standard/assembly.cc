@@ -106,6 +106,7 @@ void DefineAssembly(OpRegistry& ops) {
       .Input("inputs", kVariadic)
       .Output("concat_result")
       .Attribute("axis", AttributeKind::kInt, kRequired)
+      .Extends("inputs", "concat_result")
       .Rule(InferConcat);
   ops.Define("Pad")
       .Input("data")

@@ -26,11 +26,7 @@ ops::MatMul InferMatMul(const TypedNode& /*node*/, Operand a, Operand weights, O
 Operand Gemm(const TypedNode& node, Operand a, Operand weights, Operand scale, Operand zero_point,
              Operand c) {
   const auto [left, right] = GemmOperands(node, a, weights);
-  const Operand product =
-      Apply("CompactMatMul", {left, right, scale, zero_point}) * node.Float("alpha");
-  if (!c || node.Float("beta") == 0) return product;
-  c.RequireBroadcastsTo(product.shape());
-  return product + c * node.Float("beta");
+  return FinishGemm(node, Apply("CompactMatMul", {left, right, scale, zero_point}), c);
 }
 
 // Of rows of a matrix. The scale and zero point are shaped to broadcast against that.

@@ -8,7 +8,9 @@ namespace sluice {
 
 void DefineActivations(OpRegistry& ops);
 void DefineAssembly(OpRegistry& ops);
+void DefineAttend(OpRegistry& ops);
 void DefineAttention(OpRegistry& ops);
+void DefineBlocks(OpRegistry& ops);
 void DefineCompactWeights(OpRegistry& ops);
 void DefineControlFlow(OpRegistry& ops);
 void DefineConvolutions(OpRegistry& ops);

@@ -1,7 +1,8 @@
-// Normalisations by the statistics of a group of elements, written as reductions and formulas.
+// Normalisations by the statistics of a group of elements.
 
 #include "core/ops/compose.h"
 #include "core/ops/standard/families.h"
+#include "core/ops/standard/normalizations.h"
 #include "core/ops/standard/standardize.h"
 
 namespace sluice {
@@ -33,8 +34,16 @@ Operand GroupNormalization(const TypedNode& node, Operand x, Operand scale, Oper
   return Reshape(scaled + by_group(bias), x.shape());
 }
 
+ops::RmsNorm InferRmsNorm(const TypedNode& node, Operand x, Operand scale) {
+  scale.RequireBroadcastsTo(x.shape());
+  const Outputs outputs = {{scale.dtype(), x.shape()}};
+  return {
+      outputs,
+      {outputs, x, scale, {}, node.Axis(x), node.Float("epsilon")},
+      node.Type("stash_type", x.dtype()) == DType::kFloat64 || scale.dtype() == DType::kFloat64};
+}
+
 Operand RmsNormalization(const TypedNode& node, Operand input, Operand scale) {
-  scale.RequireBroadcastsTo(input.shape());
   const Operand x = InStashType(node, input);
   const Operand mean_square = Reduce("ReduceMean", x * x, AxesFrom(node.Axis(x), x.rank()));
   const Operand root = Apply("Sqrt", {mean_square + node.Float("epsilon")});
@@ -70,6 +79,7 @@ void DefineGroupNormalizations(OpRegistry& ops) {
       .Attribute("axis", -1)
       .Attribute("epsilon", 1e-5F)
       .Attribute("stash_type", 1)
+      .Rule(InferRmsNorm)
       .Expand(RmsNormalization)
       .InFloat32();
   ops.Define("MeanVarianceNormalization", 9)

@@ -14,8 +14,28 @@ namespace sluice::ops {
 // What is done to each score. The formula's first input is the score, and `extras`, such as a
 // scale and a mask, are its others. It takes half precision as float32, and gives float32.
 struct ScoreChange {
-  Formula formula;
+  Formula formula = Formula({DType::kFloat32});
   Operands extras;
+};
+
+// How many keys a query sees on either side of its own position.
+struct KeyWindow {
+  static constexpr int64_t kUnbounded = 2 * kMaxElements;
+
+  int64_t left = kUnbounded;
+  int64_t right = kUnbounded;
+};
+
+// What an attention op says outright, in place of formulas; attend.h has the meanings. The operands
+// broadcast to the scores, and may be left out.
+struct Sight {
+  float scale = 1;
+  float cap = 0;
+  Operand mask;
+  Operand first_position;
+  Operand key_counts;
+  Operand sinks;
+  KeyWindow window;
 };
 
 // after(Softmax(before(queries keys))) values
@@ -29,6 +49,11 @@ struct AttentionBlock {
   ScoreChange before;
   ScoreChange after;
   double flops = 0;
+  std::optional<Sight> sight;
+
+  // If above 1, the keys and values are both [..., heads / group, group, length, size]. That is
+  // how they lie before an exporter repeats them for each head of a group.
+  int64_t group = 1;
 };
 
 // A depthwise convolution, between pointwise ones that widen and narrow the image, as in MobileNet.

@@ -36,12 +36,7 @@ Operand Gemm(const TypedNode& node, Operand a, Operand b, Operand c) {
   const bool plain =
       alpha == 1 && (!c || (!folds && beta == 1 && c.shape() == Shape{right.shape()[1]}));
   const DType dtype = plain ? a.dtype() : Widened(a.dtype());
-  Operand result = Scaled(MatMul(Cast(left, dtype), Cast(right, dtype)), alpha);
-  if (c && beta != 0) {
-    c.RequireBroadcastsTo(result.shape());
-    result = result + Scaled(Cast(c, dtype), beta);
-  }
-  return Cast(result, a.dtype());
+  return Cast(FinishGemm(node, MatMul(Cast(left, dtype), Cast(right, dtype)), c), a.dtype());
 }
 
 }  // namespace
@@ -62,6 +57,13 @@ ops::MatMul ShapeMatMul(Operand a, Operand b) {
   const double flops = 2 * static_cast<double>(Product(shape)) * static_cast<double>(sizes.k);
   return {
       .outputs = {{a.dtype(), std::move(shape)}}, .a = a, .b = b, .sizes = sizes, .flops = flops};
+}
+
+Operand FinishGemm(const TypedNode& node, Operand product, Operand c) {
+  const Operand scaled = Scaled(product, node.Float("alpha"));
+  if (!c || node.Float("beta") == 0) return scaled;
+  c.RequireBroadcastsTo(product.shape());
+  return scaled + Scaled(Cast(c, product.dtype()), node.Float("beta"));
 }
 
 OpDefinition& WithGemmAttributes(OpDefinition& definition) {

@@ -55,5 +55,6 @@ class TypedNode;
 ops::MatMul ShapeMatMul(Operand a, Operand b);
 OpDefinition& WithGemmAttributes(OpDefinition& definition);
 std::pair<Operand, Operand> GemmOperands(const TypedNode& node, Operand a, Operand b);
+Operand FinishGemm(const TypedNode& node, Operand product, Operand c);  // With alpha and beta.
 
 }  // namespace sluice

@@ -36,4 +36,11 @@ struct LayerNorm {
   }
 };
 
+// The same without the mean, and with one output and no bias.
+struct RmsNorm {
+  Outputs outputs;
+  LayerNorm rows;
+  bool in_float64 = false;
+};
+
 }  // namespace sluice::ops

@@ -9,7 +9,9 @@ const OpRegistry& StandardOps() {
     auto* ops = new OpRegistry;
     DefineActivations(*ops);
     DefineAssembly(*ops);
+    DefineAttend(*ops);
     DefineAttention(*ops);
+    DefineBlocks(*ops);
     DefineCompactWeights(*ops);
     DefineControlFlow(*ops);
     DefineConvolutions(*ops);

@@ -13,9 +13,6 @@ inline void RequireUnrollable(int64_t steps) {
           kMostSteps);
 }
 
-// Of `like`'s type.
-inline Operand ZerosOf(Operand like, const Shape& shape) { return Expand(Scalar(like, 0), shape); }
-
 // What lies at one index of an axis, without that axis.
 inline Operand Pick(Operand x, int64_t axis, int64_t index) {
   Shape shape = x.shape();

@@ -18,19 +18,19 @@ Estimate EstimateFormula(const Elementwise& op) {
 
 Kernel MakeFormula(const Elementwise& op, KernelBuilder& builder) {
   const TensorType& result = op.outputs[0];
-  std::vector<Input> inputs;
-  std::vector<Layout> layouts;
-  for (const Operand operand : op.inputs) {
-    inputs.push_back(builder.Read(operand));
-    layouts.push_back(Broadcast(builder.layout(inputs.back()), result.shape));
+  std::vector<Layout> layouts(1 + op.inputs.size());
+  for (size_t i = 0; i < op.inputs.size(); ++i)
+    layouts[1 + i] = Broadcast(builder.layout(builder.Read(op.inputs[i])), result.shape);
+  std::optional<Formula> narrowed;
+  if (const int terms = static_cast<int>(op.formula.terms().size());
+      terms < FormulaLoop::kMaxTerms && builder.output().dtype != op.formula.result_type()) {
+    narrowed.emplace(op.formula).Cast(terms - 1, builder.output().dtype);
   }
-  Formula formula = op.formula;
-  if (std::ssize(formula.terms()) < FormulaLoop::kMaxTerms)
-    formula.Cast(static_cast<int>(formula.terms().size()) - 1, builder.output().dtype);
-  builder.Produce(LayoutLike(formula.result_type(), layouts));
-  layouts.insert(layouts.begin(), builder.output());
-  for (const Input input : inputs) {
-    if (builder.Overwrite(input)) break;
+  const Formula& formula = narrowed ? *narrowed : op.formula;
+  layouts[0] = LayoutLike(formula.result_type(), std::span(layouts).subspan(1));
+  builder.Produce(layouts[0]);
+  for (int input = 0; input < std::ssize(op.inputs); ++input) {
+    if (builder.Overwrite({input})) break;
   }
   return [loop = FormulaLoop(formula, layouts)](const Call& call) {
     loop.Run(call.inputs, call.output(), call.team);

@@ -9,7 +9,6 @@
 namespace sluice {
 namespace {
 
-constexpr int64_t kMaxBlockRows = GemmLoops::kMostRows;
 constexpr int64_t kCacheShare = 256 << 10;  // Half of a small second-level cache.
 constexpr int64_t kBlocksPerThread = 4;
 constexpr int64_t kFewestOwnRows = 8 * GemmLoops::kTileRows;
@@ -34,7 +33,7 @@ GemmBlocks::GemmBlocks(GemmShape shape, int64_t panel_width, int threads)
   const int64_t tallest =
       b_bytes <= kCacheShare && !shape_.widener
           ? (SizeOf(shape_.dtype) == 1 ? 16 : 4) * GemmLoops::kTileRows
-          : std::clamp(kCacheShare / row_bytes, 8 * GemmLoops::kTileRows, kMaxBlockRows);
+          : std::clamp(kCacheShare / row_bytes, 8 * GemmLoops::kTileRows, GemmLoops::kMostRows);
   // A thread that has the same rows in each layer finds them in its own cache. But it then reads
   // all of B, which takes rows enough to hide.
   by_rows_ = threads > 1 && rows_ >= threads * kFewestOwnRows;
@@ -59,7 +58,7 @@ void GemmBlocks::ForEach(const std::byte* a, const Cost& total, Team& team,
         (by_rows_ ? block : block / row_blocks_) % column_blocks_ * block_columns_;
     const Odometer batch(shape_.batches, 4, block / row_blocks_ / column_blocks_);
 
-    std::array<const std::byte*, kMaxBlockRows> storage;
+    std::array<const std::byte*, GemmLoops::kMostRows> storage;
     const std::span rows(storage.data(), std::min(block_rows_, rows_ - first_row));
     const Loop& inner = shape_.rows[0];
     const int64_t step = inner.steps[0];

@@ -14,6 +14,7 @@ class PanelWidener {
   PanelWidener(DType stored, const WeightSteps& steps, int64_t columns);
 
   DType stored() const { return stored_; }
+  int64_t own_bytes() const { return 4 * (std::ssize(scales_) + std::ssize(zeros_)); }
 
   // `column` is the panel's first.
   void Widen(const std::byte* panel, int64_t depth, int64_t column, float* output) const;

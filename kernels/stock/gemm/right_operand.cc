@@ -22,8 +22,10 @@ RightOperand Pack(Operand weights, const WeightSteps& steps, DType dtype, int64_
     const Layout& given = weights.value().constant.value().layout();
     const Layout matrices = as_matrices(given);
     const Panels panels(matrices, matrix_axes);
+    PanelWidener widener(given.dtype, steps, matrices.shape.back());
+    builder.Account(widener.own_bytes());
     return {PackedInput(builder, weights, given, panels), panels.matrix_bytes(),
-            PanelWidener(given.dtype, steps, matrices.shape.back())};
+            std::move(widener)};
   }
   const Panels panels(as_matrices(builder.layout(weights)), matrix_axes);
   return {PackedInput(builder, weights, panels), panels.matrix_bytes()};

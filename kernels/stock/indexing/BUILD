@@ -3,6 +3,7 @@ load("@rules_cc//cc:defs.bzl", "cc_library")
 cc_library(
     name = "indexing",
     srcs = [
+        "cache_update.cc",
         "concat.cc",
         "gathers.cc",
         "indexing.cc",

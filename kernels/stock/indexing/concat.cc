@@ -27,7 +27,8 @@ struct PartCopy {
 Kernel MakeConcat(const ops::Concat& op, KernelBuilder& builder) {
   const auto& [dtype, shape] = op.outputs[0];
   const Operand largest = std::ranges::max(op.parts, {}, &Operand::size);
-  builder.Produce(Ordered(dtype, shape, AxisOrder(builder.layout(largest))));
+  if (!builder.ProduceAtDestination())
+    builder.Produce(Ordered(dtype, shape, AxisOrder(builder.layout(largest))));
 
   std::vector<PartCopy> copies;
   Layout target = builder.output();
@@ -46,6 +47,7 @@ Kernel MakeConcat(const ops::Concat& op, KernelBuilder& builder) {
   if (copies.empty()) builder.Describe("computed in place");
   return [copies = std::move(copies)](const Call& call) {
     for (const PartCopy& copy : copies) {
+      if (call.input(copy.source) == call.output() + copy.offset) continue;  // A growing cache.
       if (copy.loop) {
         copy.loop->Run(call.input(copy.source), call.output() + copy.offset, call.team);
       } else {

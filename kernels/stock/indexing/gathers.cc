@@ -2,6 +2,7 @@
 
 #include <cstring>
 
+#include "core/elementwise/formula_loop.h"
 #include "kernels/stock/indexing/indices.h"
 #include "kernels/stock/indexing/kernels.h"
 
@@ -9,6 +10,7 @@ namespace sluice {
 namespace {
 
 constexpr double kIndexCycles = 4;
+constexpr int64_t kFewSlices = 8;  // One in so many, or fewer.
 
 template <class Op, class Indexing>
 Kernel GatherSlices(const Op& op, Indexing indexing, KernelBuilder& builder) {
@@ -28,9 +30,39 @@ Kernel GatherSlices(const Op& op, Indexing indexing, KernelBuilder& builder) {
   };
 }
 
+Layout WithoutAxes(Layout layout, int64_t first, int64_t count) {
+  layout.shape.erase(layout.shape.begin() + first, layout.shape.begin() + first + count);
+  layout.strides.erase(layout.strides.begin() + first, layout.strides.begin() + first + count);
+  return layout;
+}
+
+// For a few slices of data that would cost more to make contiguous, such as a tied embedding.
+Kernel GatherStrided(const ops::Gather& op, KernelBuilder& builder) {
+  const Input data = builder.Read(op.data);
+  const Layout& source = builder.layout(data);
+  const int64_t element = SizeOf(source.dtype);
+  const int64_t from_step = source.strides[op.axis] * element;
+  const int64_t to_step = Product(source.shape, op.axis + 1, source.shape.size()) * element;
+  FormulaLoop slice(WithoutAxes(source, op.axis, 1),
+                    WithoutAxes(builder.output(), op.axis, op.indices.rank()));
+  return [=, slice = std::move(slice), indices = builder.ReadContiguous(op.indices),
+          count = op.indices.size(), size = op.data.shape()[op.axis]](const Call& call) {
+    call.team.ParallelFor(count, slice.cost(), [&](int64_t begin, int64_t end) {
+      for (int64_t i = begin; i < end; ++i) {
+        const int64_t index = ops::CheckedIndex(call.input<int64_t>(indices)[i], size);
+        slice.Run(call.input(data) + index * from_step, call.output() + i * to_step, call.team);
+      }
+    });
+  };
+}
+
 }  // namespace
 
 Kernel MakeGather(const ops::Gather& op, KernelBuilder& builder) {
+  if (!IsContiguous(builder.layout(op.data)) &&
+      kFewSlices * op.indices.size() <= op.data.shape()[op.axis]) {
+    return GatherStrided(op, builder);
+  }
   return GatherSlices(op, AxisIndexing(op.data.shape(), op.indices.shape(), op.axis), builder);
 }
 

@@ -5,6 +5,7 @@
 namespace sluice {
 
 void OfferIndexing(Backend& backend) {
+  backend.Offer("cache update", MakeCacheUpdate);
   backend.Offer("copy", MakeConcat);
   backend.Offer("gather", MakeGather);
   backend.Offer("gather", MakeGatherElements);

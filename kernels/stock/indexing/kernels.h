@@ -8,6 +8,7 @@
 
 namespace sluice {
 
+Kernel MakeCacheUpdate(const ops::CacheUpdate& op, KernelBuilder& builder);
 Kernel MakeConcat(const ops::Concat& op, KernelBuilder& builder);
 Kernel MakeGather(const ops::Gather& op, KernelBuilder& builder);
 Kernel MakeGatherElements(const ops::GatherElements& op, KernelBuilder& builder);

@@ -2,17 +2,13 @@ load("@rules_cc//cc:defs.bzl", "cc_library")
 
 cc_library(
     name = "matmul",
-    srcs = [
-        "attention.cc",
-        "packed.cc",
-    ],
+    srcs = ["packed.cc"],
     hdrs = [
         "matmul.h",
     ],
     implementation_deps = [
         "//core/ops/standard",
         "//kernels/stock/gemm",
-        "//kernels/stock/normalization",
     ],
     visibility = ["//kernels/stock:__subpackages__"],
     deps = [

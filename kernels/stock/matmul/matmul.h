@@ -1,4 +1,4 @@
-// Matrix products, and attention.
+// Matrix products.
 
 #pragma once
 
@@ -7,6 +7,5 @@
 namespace sluice {
 
 void OfferMatMul(Backend& backend);
-void OfferAttention(Backend& backend);
 
 }  // namespace sluice

@@ -35,10 +35,7 @@ Estimate EstimateMatMul(const ops::MatMul& product) {
 }
 
 Kernel MakeMatMul(const ops::MatMul& product, KernelBuilder& builder) {
-  const bool has_dense_rows = product.sizes.k <= 1 || builder.layout(product.a).strides.back() == 1;
-  return KernelFor(product,
-                   has_dense_rows ? builder.Read(product.a) : builder.ReadContiguous(product.a),
-                   builder);
+  return KernelFor(product, builder.ReadDenseRows(product.a), builder);
 }
 
 Estimate EstimateInBFloat16(const ops::MatMul& product) {

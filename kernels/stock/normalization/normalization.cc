@@ -38,24 +38,36 @@ Estimate EstimateLayerNorm(const ops::LayerNorm& op) {
   return EstimateRows(op.input);
 }
 
-Kernel MakeLayerNorm(const ops::LayerNorm& op, KernelBuilder& builder) {
+Estimate EstimateRmsNorm(const ops::RmsNorm& op) {
+  return op.in_float64 ? Decline("it computes in float32") : EstimateLayerNorm(op.rows);
+}
+
+Kernel NormalizeRows(const ops::LayerNorm& op, bool centres, KernelBuilder& builder) {
   const Input input = builder.ReadContiguous(op.input);
   builder.Overwrite(input);
   return [input, scale = builder.ReadContiguous(op.scale), bias = builder.ReadContiguous(op.bias),
-          rows = op.rows(), length = op.length(), epsilon = op.epsilon,
+          rows = op.rows(), length = op.length(), epsilon = op.epsilon, centres,
           narrow = ArrayFunction(DType::kFloat32, builder.output().dtype)](const Call& call) {
     const auto normalize = [&](int64_t begin, int64_t end) {
       for (int64_t at = begin * length; at < end * length; at += length) {
         float* row =
             narrow ? reinterpret_cast<float*>(TileBuffer(length * 4)) : call.output<float>() + at;
-        LayerNormRow(
-            {call.input<float>(input) + at, call.input<float>(scale), call.input<float>(bias), row},
-            length, epsilon);
+        LayerNormRow({call.input<float>(input) + at, call.input<float>(scale),
+                      call.input<float>(bias), row, centres},
+                     length, epsilon);
         if (narrow) narrow(row, call.output<uint16_t>() + at, length);
       }
     };
     call.team.ParallelFor(rows, kLayerNormElement * static_cast<double>(length), normalize);
   };
+}
+
+Kernel MakeLayerNorm(const ops::LayerNorm& op, KernelBuilder& builder) {
+  return NormalizeRows(op, /*centres=*/true, builder);
+}
+
+Kernel MakeRmsNorm(const ops::RmsNorm& op, KernelBuilder& builder) {
+  return NormalizeRows(op.rows, /*centres=*/false, builder);
 }
 
 }  // namespace
@@ -69,6 +81,10 @@ void OfferNormalizations(Backend& backend) {
                                  .estimate = EstimateLayerNorm,
                                  .make = MakeLayerNorm,
                                  .traits = {.widens = true, .writes_narrow = true}});
+  backend.Offer<ops::RmsNorm>({.name = "normalisation by rows",
+                               .estimate = EstimateRmsNorm,
+                               .make = MakeRmsNorm,
+                               .traits = {.widens = true, .writes_narrow = true}});
 }
 
 }  // namespace sluice

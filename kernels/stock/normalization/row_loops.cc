@@ -1,7 +1,9 @@
 #include "kernels/stock/normalization/row_loops.h"
 
+#include <algorithm>
 #include <cmath>
 #include <limits>
+#include <span>
 #include <utility>
 
 #include "core/simd/isa.h"
@@ -10,7 +12,7 @@
 #define HWY_TARGET_INCLUDE "kernels/stock/normalization/row_loops.cc"
 #include "hwy/foreach_target.h"
 // After foreach_target.h, which includes this file once for each instruction set.
-#include "core/simd/math-inl.h"
+#include "core/simd/places-inl.h"
 
 HWY_BEFORE_NAMESPACE();
 namespace sluice::HWY_NAMESPACE {
@@ -19,29 +21,7 @@ namespace {
 using Tag = hn::ScalableTag<float>;
 using Vector = hn::Vec<Tag>;
 constexpr int64_t kLanes = hn::MaxLanes(Tag());
-
-// A place in a row, with a whole vector there or only its first lanes.
-template <bool kWhole>
-struct Place {
-  int64_t at;
-  int64_t lanes = kLanes;
-
-  HWY_INLINE Vector Load(const float* row) const {
-    return kWhole ? hn::LoadU(Tag(), row + at) : hn::LoadN(Tag(), row + at, lanes);
-  }
-  HWY_INLINE void Store(Vector value, float* row) const {
-    kWhole ? hn::StoreU(value, Tag(), row + at) : hn::StoreN(value, Tag(), row + at, lanes);
-  }
-  HWY_INLINE Vector Or(Vector value, Vector beyond) const {
-    return kWhole ? value : hn::IfThenElse(hn::FirstN(Tag(), lanes), value, beyond);
-  }
-};
-
-template <class Body>
-HWY_INLINE void ForEachPlace(int64_t begin, int64_t end, const Body& body) {
-  for (; begin + kLanes <= end; begin += kLanes) body(Place<true>{begin});
-  if (begin < end) body(Place<false>{begin, end - begin});
-}
+constexpr float kInfinity = std::numeric_limits<float>::infinity();
 
 // Stretches are summed in float32 and their totals in float64, so a long row loses no accuracy.
 template <class Term>
@@ -62,47 +42,94 @@ HWY_INLINE float Sum(int64_t length, const Term& term) {
 // It may miss a NaN, which reaches every result through the sum anyway.
 template <class Term>
 HWY_INLINE Vector Largest(int64_t length, const Term& term) {
-  Vector largest = hn::Set(Tag(), -std::numeric_limits<float>::infinity());
+  Vector largest = hn::Set(Tag(), -kInfinity);
   ForEachPlace(0, length, [&](auto place) HWY_ATTR {
     largest = hn::Max(largest, place.Or(term(place), largest));
   });
   return hn::MaxOfLanes(Tag(), largest);
 }
 
-// Stores the row, and returns its largest.
-HWY_INLINE Vector StoreLogits(const Logits logits, float* output, int64_t length) {
+HWY_NOINLINE Vector Capped(Vector x, float cap) {
+  return hn::Mul(TanhOf(hn::Mul(x, hn::Set(Tag(), 1 / cap))), hn::Set(Tag(), cap));
+}
+
+// Stores `length` logits, from `at` in the values and `mask_at` in the masks. Returns the largest.
+HWY_INLINE Vector StoreLogits(const Logits& logits, int64_t at, int64_t mask_at, float* output,
+                              int64_t length) {
   const Vector scale = hn::Set(Tag(), logits.scale);
-  return Largest(length, [&](auto place) HWY_ATTR {
-    Vector logit = hn::Mul(place.Load(logits.values), scale);
-    if (logits.mask != nullptr) logit = hn::Add(logit, place.Load(logits.mask));
-    place.Store(logit, output);
-    return logit;
+  const float* const values = logits.values + at;
+  const float* const mask = logits.mask != nullptr ? logits.mask + mask_at : nullptr;
+  const auto store = [&](const auto& change) HWY_ATTR {
+    return Largest(length, [&](auto place) HWY_ATTR {
+      Vector logit = change(place, hn::Mul(place.Load(values), scale));
+      if (mask != nullptr) logit = hn::Add(logit, place.Load(mask));
+      place.Store(logit, output);
+      return logit;
+    });
+  };
+  if (logits.cap <= 0 && logits.visible == nullptr)
+    return store([](auto, Vector logit) HWY_ATTR { return logit; });
+  return store([&](auto place, Vector logit) HWY_ATTR {
+    if (logits.cap > 0) logit = Capped(logit, logits.cap);
+    if (logits.visible == nullptr) return logit;
+    const hn::RebindToSigned<Tag> ints;
+    const auto flags = hn::PromoteTo(ints, place.Load(logits.visible + mask_at));
+    return hn::IfThenElse(hn::RebindMask(Tag(), hn::Eq(flags, hn::Zero(ints))),
+                          hn::Set(Tag(), -kInfinity), logit);
   });
 }
 
+// The part of a row that gets weights.
+struct Weights {
+  float* values;
+  int64_t length;
+  float largest;
+  float total;
+};
+
+HWY_INLINE Weights StartRow(const Logits& logits, float* output, int64_t row, int64_t length) {
+  const int64_t begin = std::clamp<int64_t>(logits.begin + row * logits.shift, 0, length);
+  const int64_t end = std::clamp(logits.end + row * logits.shift, begin, length);
+  output += row * logits.row_step;
+  Weights weights = {output + begin, end - begin};
+  weights.largest =
+      hn::GetLane(StoreLogits(logits, row * logits.row_step + begin, row * logits.mask_step + begin,
+                              weights.values, weights.length));
+  std::fill(output, output + begin, 0);
+  std::fill(output + end, output + length, 0);
+  if (logits.sinks != nullptr && logits.sinks[row * logits.sink_step] != -kInfinity) {
+    const float sink = logits.sinks[row * logits.sink_step];
+    weights.largest = std::max(weights.largest, sink);
+    weights.total = std::exp(sink - weights.largest);
+  } else if (logits.hidden_row_is_zero && weights.largest == -kInfinity) {
+    weights.largest = 0;
+    weights.total = 1;
+  }
+  return weights;
+}
+
 // Each pass waits on a reduction by the one before, so it goes over several rows, which overlap.
-HWY_FLATTEN void SoftmaxForTarget(Logits logits, float* output, int64_t rows, int64_t length) {
+HWY_FLATTEN void SoftmaxForTarget(const Logits& given, float* output, int64_t rows,
+                                  int64_t length) {
   constexpr int64_t kGroup = 4;
-  for (; rows > 0; rows -= kGroup) {
-    const int64_t count = std::min(rows, kGroup);
-    std::array<Vector, kGroup> largest;
-    std::array<float, kGroup> inverses;
-    for (int64_t row = 0; row < count;
-         ++row, logits.values += length, logits.mask += logits.mask_step) {
-      largest[row] = StoreLogits(logits, output + row * length, length);
+  const Logits logits = given;
+  for (int64_t first = 0; first < rows; first += kGroup) {
+    std::array<Weights, kGroup> storage;
+    const std::span group(storage.data(), std::min(rows - first, kGroup));
+    for (int64_t row = 0; row < std::ssize(group); ++row)
+      group[row] = StartRow(logits, output, first + row, length);
+    for (Weights& row : group) {
+      row.total += Sum(row.length, [shift = hn::Set(Tag(), row.largest),
+                                    values = row.values](auto place) HWY_ATTR {
+        const Vector power = ExpOfNonPositive(hn::Sub(place.Load(values), shift));
+        place.Store(power, values);
+        return power;
+      });
     }
-    for (int64_t row = 0; row < count; ++row) {
-      inverses[row] = 1 / Sum(length, [shift = largest[row],
-                                       values = output + row * length](auto place) HWY_ATTR {
-                        const Vector power = ExpOfNonPositive(hn::Sub(place.Load(values), shift));
-                        place.Store(power, values);
-                        return power;
-                      });
-    }
-    for (int64_t row = 0; row < count; ++row, output += length) {
-      const Vector inverse = hn::Set(Tag(), inverses[row]);
-      ForEachPlace(0, length, [&](auto place) HWY_ATTR {
-        place.Store(hn::Mul(place.Load(output), inverse), output);
+    for (const Weights row : group) {
+      const Vector inverse = hn::Set(Tag(), 1 / row.total);
+      ForEachPlace(0, row.length, [&](auto place) HWY_ATTR {
+        place.Store(hn::Mul(place.Load(row.values), inverse), row.values);
       });
     }
   }
@@ -129,8 +156,8 @@ HWY_FLATTEN void LogSoftmaxForTarget(const float* input, float* output, int64_t 
 HWY_FLATTEN void LayerNormForTarget(const LayerNormOperands& given, int64_t length, float epsilon) {
   const LayerNormOperands row = given;
   const auto count = static_cast<float>(length);
-  const Vector mean = hn::Set(
-      Tag(), Sum(length, [&](auto place) HWY_ATTR { return place.Load(row.input); }) / count);
+  const auto element = [&](auto place) HWY_ATTR { return place.Load(row.input); };
+  const Vector mean = hn::Set(Tag(), row.centres ? Sum(length, element) / count : 0);
   const auto centred = [&](auto place) HWY_ATTR { return hn::Sub(place.Load(row.input), mean); };
   const float squares =
       Sum(length, [&](auto place) HWY_ATTR { return hn::Mul(centred(place), centred(place)); });
@@ -154,7 +181,7 @@ HWY_EXPORT(LogSoftmaxForTarget);
 HWY_EXPORT(LayerNormForTarget);
 
 void SoftmaxRows(const float* input, float* output, int64_t rows, int64_t length) {
-  ScaledSoftmaxRows({input}, output, rows, length);
+  ScaledSoftmaxRows({input, length}, output, rows, length);
 }
 
 void ScaledSoftmaxRows(const Logits& logits, float* output, int64_t rows, int64_t length) {

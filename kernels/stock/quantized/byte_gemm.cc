@@ -36,14 +36,8 @@ struct WithVnni {
     return hn::LoadU(Ints(), reinterpret_cast<const int32_t*>(b));
   }
 
-  // In assembly, since a Highway target that has it would compile every kernel once more.
-  static HWY_INLINE void AddProducts([[maybe_unused]] Vector a, [[maybe_unused]] Vector b,
-                                     [[maybe_unused]] Vector& sum) {
-#if HWY_TARGET == HWY_AVX3
-    asm("vpdpbusd %2, %1, %0" : "+v"(sum.raw) : "v"(a.raw), "v"(b.raw));
-#elif HWY_TARGET == HWY_AVX2
-    asm("%{vex%} vpdpbusd %2, %1, %0" : "+x"(sum.raw) : "x"(a.raw), "x"(b.raw));
-#endif
+  static HWY_INLINE void AddProducts(Vector a, Vector b, Vector& sum) {
+    AddByteProducts(a, b, sum);
   }
 };
 

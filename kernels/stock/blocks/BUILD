@@ -1,0 +1,18 @@
+load("@rules_cc//cc:defs.bzl", "cc_library")
+
+cc_library(
+    name = "blocks",
+    srcs = [
+        "block_loops.cc",
+        "block_loops.h",
+        "blocks.cc",
+    ],
+    hdrs = ["blocks.h"],
+    implementation_deps = [
+        "//core/ops/standard",
+        "//core/simd",
+        "//kernels/stock/gemm",
+    ],
+    visibility = ["//kernels/stock:__subpackages__"],
+    deps = ["//core/backend"],
+)

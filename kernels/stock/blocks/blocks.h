@@ -1,0 +1,11 @@
+// Products with weights of 2, 4 or 8 bits that are quantised in blocks.
+
+#pragma once
+
+#include "core/backend/backend.h"
+
+namespace sluice {
+
+void OfferBlocks(Backend& backend);
+
+}  // namespace sluice
