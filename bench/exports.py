@@ -116,3 +116,34 @@ def distilgpt2() -> Wrapped:
         )
 
     return Wrapped(_pretrained(transformers.GPT2LMHeadModel, "distilbert/distilgpt2"), step)
+
+
+def export_decoder(checkpoint: str, path: Path) -> None:
+    """With a key and a value for each layer, named as ONNX Runtime's builder names them."""
+    model = _pretrained(transformers.AutoModelForCausalLM, checkpoint).float()
+
+    def step(model: Any, ids: torch.Tensor, mask: torch.Tensor, *past: torch.Tensor) -> Any:
+        cache = transformers.DynamicCache()
+        for index in range(len(past) // 2):
+            cache.update(past[2 * index], past[2 * index + 1], index)
+        logits = model(ids, attention_mask=mask, past_key_values=cache).logits
+        return logits, *(part for layer in cache.layers for part in (layer.keys, layer.values))
+
+    ids = torch.ones((1, 3), dtype=torch.int64)
+    with torch.no_grad():
+        layers = model(ids).past_key_values.layers
+    past = [part for layer in layers for part in (layer.keys, layer.values)]
+    parts = [f"{index}.{part}" for index in range(len(layers)) for part in ("key", "value")]
+    pasts = {f"past_key_values.{part}": {2: "past"} for part in parts}
+    inputs = {"input_ids": {1: "new"}, "attention_mask": {1: "total"}, **pasts}
+    outputs = {"logits": {1: "new"}, **{f"present.{part}": {2: "total"} for part in parts}}
+    torch.onnx.export(
+        Wrapped(model, step).eval(),
+        (ids[:, :2], torch.ones((1, 5), dtype=torch.int64), *past),
+        path,
+        input_names=list(inputs),
+        output_names=list(outputs),
+        dynamic_axes=inputs | outputs,
+        opset_version=17,
+        dynamo=False,
+    )

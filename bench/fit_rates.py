@@ -45,6 +45,7 @@ def workloads(folder: Path) -> list[tuple[Path, Feeds]]:
         *((model_path(name), sentence(n)) for name in ["minilm", "minilm_int8"] for n in [16, 128]),
         *((model_path(name), MODELS[name].samples()[0]) for name in ["piper", "ranking"]),
         (folder / "single_ops.onnx", generated.single_ops(folder / "single_ops.onnx")),
+        (folder / "recurrent.onnx", generated.recurrent_layers(folder / "recurrent.onnx")),
     ]
 
 

@@ -67,6 +67,21 @@ def ranking(path: Path) -> None:
     w.save(w.layers(w.op("Concat", *towers, axis=1), 64 * _TOWERS, 256, 64, 8), path)
 
 
+def recurrent_layers(path: Path) -> dict[str, Any]:
+    """Each kind, at some widths and batch sizes. Returns its feeds."""
+    w, sums = Writer(), []
+    feeds: dict[str, Any] = {}
+    kinds = {"RNN": (1, {}), "GRU": (3, {"linear_before_reset": 1}), "LSTM": (4, {})}
+    for batch, size in [(1, 32), (1, 128), (1, 400), (4, 64), (16, 256)]:
+        x = w.input(f"x{len(feeds)}", 50, batch, size)
+        feeds[x] = w.random.standard_normal((50, batch, size), np.float32)
+        for op, (gates, attributes) in kinds.items():
+            weights = [w.weights(1, gates * size, size, fan_in=2 * size) for _ in range(2)]
+            sums.append(w.op("ReduceSum", w.op(op, x, *weights, hidden_size=size, **attributes)))
+    w.save(w.op("Sum", *sums), path)
+    return feeds
+
+
 def ranking_feeds() -> dict[str, Any]:
     random = np.random.default_rng(0)
     return {f"feature{i}": random.standard_normal((1, 64), np.float32) for i in range(_FEATURES)}

@@ -29,6 +29,13 @@ def build(target: str, variant: str, checkout: Path = ROOT) -> Path:
     return Path(shutil.copy(built, tempfile.mkdtemp(dir=SCRATCH.name)))
 
 
+def build_python_package() -> Path:
+    """Returns the folder to import it from."""
+    command = ["tools/bazel", "build", "--noshow_progress", "--config=mkl_threadpool"]
+    subprocess.run([*command, "//python:package"], cwd=ROOT, check=True)
+    return Path(shutil.copytree(ROOT / "bazel-bin/python/site", Path(SCRATCH.name, "site")))
+
+
 def run_json(*command: object) -> Any:
     return json.loads(subprocess.check_output([str(word) for word in command]))
 
