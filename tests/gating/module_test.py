@@ -24,7 +24,7 @@ def test_runtime_builds_as_a_module(tmp_path):
     )
     prefix = subprocess.check_output([SLUICE / "tools/install-env", "bazel"], text=True)
     cache = Path(prefix.strip()).parents[1]
-    # -Og is the quickest to compile of the levels that fit the precompiled header.
+    # This checks the build and not the speed, so it optimises little.
     flags = ["-c", "opt", "--copt=-Og", "--force_pic", "--repo_env=SLUICE_PRECOMPILE=opt"]
     flags += [f"--disk_cache={cache}/actions", "--@runtime//config:variant=mkl"]
     digits = SLUICE / "examples/digits"
