@@ -21,10 +21,17 @@ CELLS = [
 ]
 
 
+def reference_session(name: str) -> onnxruntime.InferenceSession:
+    options = onnxruntime.SessionOptions()
+    # By default its 8-bit sums saturate at 16 bits on a CPU without VNNI.
+    options.add_session_config_entry("session.x64quantprecision", "1")
+    return onnxruntime.InferenceSession(model_path(name), options)
+
+
 def errors_of(name: str) -> list[float]:
     """The largest error in each cell, over the model's samples."""
     inputs, outputs = Path(SCRATCH.name, "inputs.npz"), Path(SCRATCH.name, "outputs.npz")
-    session = onnxruntime.InferenceSession(model_path(name))
+    session = reference_session(name)
     errors = np.zeros(len(CELLS))
     for feeds in MODELS[name].samples():
         expected = session.run(None, feeds)
