@@ -70,7 +70,7 @@ class Lowering {
         if (plan_.steps.size() > bounds.back()) bounds.push_back(plan_.steps.size());
       }
       ++now_;
-      plan_.waves.push_back({std::move(bounds)});
+      if (bounds.size() > 1) plan_.waves.push_back({std::move(bounds)});  // Views take no step.
     }
     const size_t first_copy = plan_.steps.size();
     AddOutputs();

@@ -2,6 +2,8 @@
 
 #include "core/planner/placement.h"
 
+#include "core/ops/restride.h"
+#include "core/planner/lower.h"
 #include "core/planner/schedule.h"
 #include "gmock/gmock.h"
 
@@ -150,6 +152,24 @@ TEST_F(PlacementTest, BranchesRunSideBySideOnlyWhereThatPays) {
   EXPECT_EQ(waves_for(1e8, std::nullopt), in_turn) << "each can use the whole team";
   EXPECT_EQ(waves_for(1e5, 1), in_turn);
   EXPECT_EQ(waves_for(100, 2), side_by_side);
+}
+
+TEST_F(PlacementTest, AViewLeavesNoWaveForARunToVisit) {
+  const TensorType type = {DType::kFloat32, {4}};
+  TypedGraph graph = {.inputs = {0}, .outputs = {1}};
+  for (const ValueId id : {0, 1}) graph.values.push_back({.type = type, .id = id});
+  const Operand source(&graph.values[0]);
+  const auto unchanged = [](const Layout& layout) { return View{layout}; };
+  graph.computations.push_back({.origin = &node_,
+                                .parameters = Parameters::Of(Restride{{type}, source, unchanged}),
+                                .inputs = {source},
+                                .outputs = {1}});
+  const Layout input = Contiguous(type.dtype, type.shape);
+
+  const Plan plan = Lower(graph, {&input, 1}, {}, environment_, team_, /*explains=*/false);
+
+  ASSERT_EQ(plan.waves.size(), 1) << "for the copy to the output";
+  EXPECT_THAT(plan.waves[0].bounds, ElementsAre(0, 1));
 }
 
 }  // namespace
