@@ -2,9 +2,9 @@
 
 usage: [ONEDNN_MAX_CPU_ISA=AVX2] bench/python bench/int8.py [--quick] [CASE...]
 
-Without arguments it rewrites its table in docs/performance.md. The variable holds Sluice and
-OpenVINO to AVX2 without VNNI, for a table of its own. That leaves out ONNX Runtime, which cannot be
-held.
+Without arguments it rewrites its table in docs/performance.md; a CPU with AVX2 alone has its own.
+The variable holds Sluice and OpenVINO to AVX2 without VNNI. That leaves out ONNX Runtime, which
+cannot be held, so it rewrites nothing.
 """
 
 import os
@@ -45,7 +45,7 @@ def peers_for(case: str) -> dict[str, contest.Start]:
 
 
 def main() -> None:
-    contest.cpu_class()
+    table = "int8_avx2" if contest.cpu_class() == "avx2" else "int8"
     rounds = 7 if "--quick" in sys.argv else 31
     rows: list[list[object]] = [
         [
@@ -80,7 +80,7 @@ def main() -> None:
             )
     mean = contest.bold(statistics.geometric_mean(speeds))
     rows.append(["geometric mean", *[""] * (len(rows[0]) - 2), mean])
-    publish("int8_avx2" if IS_CAPPED else "int8", rows, to_docs=len(sys.argv) == 1)
+    publish(table, rows, to_docs=len(sys.argv) == 1 and not IS_CAPPED)
 
 
 if __name__ == "__main__":
