@@ -12,6 +12,8 @@
 
 namespace sluice {
 
+class TextPool;
+
 // An operand that a kernel asked to read. One made by default stands for an operand left out.
 struct Input {
   int index = -1;
@@ -24,7 +26,8 @@ struct Call {
   std::span<void* const> outputs;
   std::byte* scratch;
   Team& team;
-  bool exact;  // See NeedsExactRun.
+  bool exact;       // See NeedsExactRun.
+  TextPool* texts;  // For the strings that it makes.
 
   // Null for one that is left out.
   template <class T = std::byte>

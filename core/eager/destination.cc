@@ -1,12 +1,14 @@
 #include "core/eager/destination.h"
 
 #include "core/error/error.h"
+#include "core/tensor/dtype_set.h"
 #include "core/tensor/storage.h"
 #include "core/threading/threads.h"
 
 namespace sluice::eager {
 
 Tensor Destination(const Output& output, Layout preferred) {
+  if (kBoxed.contains(preferred.dtype)) Unsupported("an eager operation on ", preferred.dtype);
   if (!output.into) {
     return output.contiguous ? NewTensor(preferred.dtype, std::move(preferred.shape))
                              : NewTensor(std::move(preferred));

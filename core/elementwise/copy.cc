@@ -1,6 +1,7 @@
 #include "core/elementwise/copy.h"
 
 #include "core/elementwise/formula_loop.h"
+#include "core/tensor/boxed.h"
 #include "core/tensor/storage.h"
 
 namespace sluice {
@@ -13,7 +14,7 @@ void CopyInto(const Tensor& source, const Tensor& target, Team& team) {
 Tensor CopyAs(const Tensor& source, DType dtype, Team& team) {
   Tensor target = NewTensor(dtype, source.shape());
   CopyInto(source, target, team);
-  return target;
+  return Owned(std::move(target));
 }
 
 Tensor AsContiguous(const Tensor& source, DType dtype) {

@@ -99,7 +99,7 @@ FunctionTable BuildTable() {
   PredicateRow(t, "IsInf", kFloatTypes, [](auto x) HWY_ATTR { return hn::IsInf(x); });
   // clang-format on
 
-  for (const DType dtype : kAllTypes.members()) {
+  for (const DType dtype : kTensorTypes.members()) {
     t.Add({"Where", 3, FunctionKind::kSelect, 0.3}, dtype,
           VisitBySize(SizeOf(dtype), []<class T>(T) {
             return TypedFunction{&SelectLoop<T>, hn::MaxLanes(hn::ScalableTag<T>())};

@@ -40,6 +40,7 @@ Executor::Executor(Graph graph, const Setup& setup, Team& team, GraphRole role)
   if (environment_.fuse) {
     KeepWeightsInBlocks(graph_, environment_);
     FoldConstants(graph_, environment_, team, /*spares_widening=*/true);
+    BypassSequences(graph_);
     KeepQuantized(graph_, environment_);
     KeepWeightsCompact(graph_, environment_);
   }

@@ -12,6 +12,7 @@ cc_library(
 cc_library(
     name = "onnx",
     srcs = [
+        "onnx_declarations.cc",
         "onnx_graph.cc",
         "onnx_proto.h",
         "onnx_reader.cc",

@@ -7,7 +7,6 @@
 #include "core/error/error.h"
 #include "core/formats/onnx_proto.h"
 #include "core/graph/builder.h"
-#include "core/graph/onnx_types.h"
 
 namespace sluice {
 namespace {
@@ -45,32 +44,6 @@ int DefaultOpset(const Repeated<onnx::OperatorSetIdProto>& imports, int fallback
   return static_cast<int>(*highest);
 }
 
-TensorSpec ConvertSpec(const onnx::ValueInfoProto& info, bool must_have_type,
-                       GraphBuilder& builder) {
-  TensorSpec spec = {.name = info.name(), .has_dtype = false};
-  const onnx::TypeProto& type = info.type();
-  if (!must_have_type && type.value_case() == onnx::TypeProto::VALUE_NOT_SET) return spec;
-  if (!type.has_tensor_type()) {
-    builder.NoteUnsupported("values that are not tensors, such as sequences and optionals");
-    return spec;
-  }
-  if (const std::optional<DType> dtype = DTypeFromOnnx(type.tensor_type().elem_type())) {
-    spec.dtype = *dtype;
-    spec.has_dtype = true;
-  } else if (must_have_type || type.tensor_type().elem_type() != 0) {
-    builder.NoteUnsupported(
-        absl::StrCat("element type ", OnnxTypeName(type.tensor_type().elem_type())));
-  }
-  if (!type.tensor_type().has_shape()) return spec;
-  spec.shape.emplace();
-  for (const auto& dimension : type.tensor_type().shape().dim()) {
-    const bool fixed = dimension.has_dim_value() && dimension.dim_value() >= 0;
-    spec.shape->push_back(
-        {fixed ? std::optional(dimension.dim_value()) : std::nullopt, dimension.dim_param()});
-  }
-  return spec;
-}
-
 const Attribute* Lookup(const Attributes& attributes, std::string_view name) {
   const auto found = std::ranges::find(attributes, name, &Attributes::value_type::first);
   return found == attributes.end() ? nullptr : &found->second;
@@ -79,6 +52,7 @@ const Attribute* Lookup(const Attributes& attributes, std::string_view name) {
 // How many values a node passes to its subgraph. Unset if only its op knows.
 std::optional<int> ArgumentCount(const Node& node, int inputs) {
   if (node.op == "If") return 0;
+  if (node.op == "SequenceMap") return inputs;
   if (node.op == "Loop") return std::max(inputs, 2);
   if (node.op == "Scan") return node.opset < 9 ? inputs - 1 : inputs;
   return std::nullopt;
@@ -346,6 +320,8 @@ void GraphConverter::AddAttributes(const onnx::NodeProto& proto, Node& node,
   for (const onnx::AttributeProto& attribute : proto.attribute()) {
     Require(names.insert(attribute.name()).second, "the attribute '", attribute.name(),
             "' repeats");
+    // A value carries its type, and an empty optional needs none.
+    if (attribute.type() == onnx::AttributeProto::TYPE_PROTO && node.op == "Optional") continue;
     if (attribute.ref_attr_name().empty()) {
       std::optional<Attribute> value = builder.NotingUnsupported(
           [&] { return ConvertAttribute(attribute, ArgumentCount(node, proto.input_size())); });
@@ -399,8 +375,10 @@ Attribute GraphConverter::ConvertAttribute(const onnx::AttributeProto& attribute
 }  // namespace
 
 Graph ConvertModel(onnx::ModelProto& model, const DataFolder& directory) {
-  return GraphConverter(directory, model.functions())
-      .Convert(*model.mutable_graph(), DefaultOpset(model.opset_import(), 0));
+  Graph graph = GraphConverter(directory, model.functions())
+                    .Convert(*model.mutable_graph(), DefaultOpset(model.opset_import(), 0));
+  graph.metadata = ConvertMetadata(model);
+  return graph;
 }
 
 void CheckGraphDepth(int depth) {

@@ -5,7 +5,7 @@
 #include <filesystem>
 #include <optional>
 
-#include "core/graph/graph.h"
+#include "core/graph/builder.h"
 #include "onnx/onnx_pb.h"
 
 namespace sluice {
@@ -21,6 +21,12 @@ Tensor ConvertSparseTensor(const onnx::SparseTensorProto& proto, const DataFolde
 // ONNX packs int4 and uint4 two to a byte. For those this gives the bytes, as one row of uint8.
 bool HasNibbles(const onnx::TensorProto& proto);
 Tensor TakeNibbles(onnx::TensorProto& proto, const DataFolder& directory);
+
+// Notes in `builder` what it cannot hold.
+TensorSpec ConvertSpec(const onnx::ValueInfoProto& info, bool must_have_type,
+                       GraphBuilder& builder);
+
+ModelMetadata ConvertMetadata(const onnx::ModelProto& model);
 
 // Takes the model's weights, and inlines its functions.
 Graph ConvertModel(onnx::ModelProto& model, const DataFolder& directory);

@@ -7,6 +7,7 @@
 #include "core/formats/file.h"
 #include "core/formats/onnx_proto.h"
 #include "core/graph/onnx_types.h"
+#include "core/tensor/boxed.h"
 #include "core/tensor/dtype_set.h"
 #include "core/tensor/storage.h"
 
@@ -75,6 +76,8 @@ Tensor FromList(const google::protobuf::RepeatedField<T>& values, const Layout& 
 
 Tensor Convert(const onnx::TensorProto& proto, const DataFolder& directory) {
   const Layout layout = LayoutOf(proto);
+  if (layout.dtype == DType::kString)
+    return NewStrings(layout.shape, {proto.string_data().begin(), proto.string_data().end()});
   if (proto.data_location() == onnx::TensorProto::EXTERNAL)
     return ReadExternal(proto, layout, directory);
   if (proto.has_raw_data()) {
@@ -119,7 +122,8 @@ Tensor ConvertTensor(const onnx::TensorProto& proto, const DataFolder& directory
 }
 
 Tensor TakeTensor(onnx::TensorProto& proto, const DataFolder& directory) {
-  const bool adopts = proto.data_location() != onnx::TensorProto::EXTERNAL &&
+  const bool adopts = proto.data_type() != onnx::TensorProto::STRING &&
+                      proto.data_location() != onnx::TensorProto::EXTERNAL &&
                       proto.raw_data().size() >= kLeastAdoptedBytes;
   Tensor tensor = adopts ? Adopt(proto) : ConvertTensor(proto, directory);
   onnx::TensorProto emptied;
@@ -161,7 +165,7 @@ Tensor ConvertSparseTensor(const onnx::SparseTensorProto& proto, const DataFolde
     }
     std::copy_n(values.data<std::byte>() + i * size, size, dense.data<std::byte>() + offset * size);
   }
-  return dense;
+  return Owned(std::move(dense));
 }
 
 }  // namespace sluice

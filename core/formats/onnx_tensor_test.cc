@@ -40,9 +40,7 @@ TEST(OnnxTensor, DataMustMatchTheShape) {
 }
 
 TEST(OnnxTensor, ATypeThatSluiceLacksIsNamed) {
-  EXPECT_THAT(Refusal(TensorHeader(8, {0})), HasSubstr("element type string"));
-  EXPECT_THAT(Refusal(TensorHeader(27, {0})), HasSubstr("element type float6e2m3"));
-  EXPECT_THAT(Refusal(TensorHeader(28, {0})), HasSubstr("element type float6e3m2"));
+  EXPECT_THAT(Refusal(TensorHeader(14, {0})), HasSubstr("element type complex64"));
   EXPECT_THAT(Refusal(TensorHeader(99, {0})), HasSubstr("element type number 99"));
 }
 

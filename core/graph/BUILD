@@ -1,6 +1,12 @@
 load("@rules_cc//cc:defs.bzl", "cc_library")
 
 cc_library(
+    name = "metadata",
+    hdrs = ["metadata.h"],
+    visibility = ["//core/session:__pkg__"],
+)
+
+cc_library(
     name = "graph",
     srcs = [
         "builder.cc",
@@ -15,5 +21,8 @@ cc_library(
         "onnx_types.h",
     ],
     visibility = ["//:__subpackages__"],
-    deps = ["//core/tensor:internal"],
+    deps = [
+        ":metadata",
+        "//core/tensor:internal",
+    ],
 )

@@ -10,12 +10,13 @@
 #include <variant>
 #include <vector>
 
+#include "core/graph/metadata.h"
 #include "core/tensor/tensor.h"
 #include "core/tensor/tensor_spec.h"
 
 namespace sluice {
 
-inline constexpr int kOldestOpset = 6;
+inline constexpr int kOldestOpset = 1;
 inline constexpr int kNewestOpset = 29;
 
 using ValueId = int;
@@ -39,6 +40,9 @@ struct Node {
 
   // The private op that defines it, once a pass has given it other inputs. Reports still show `op`.
   std::string recast_as;
+
+  // What its definition made of its attributes, as it checked them.
+  mutable std::shared_ptr<const void> prepared;
 };
 
 struct Value {
@@ -56,8 +60,10 @@ struct Graph {
   std::vector<TensorSpec> input_specs;  // An input that is also a constant has that as its default.
   std::vector<TensorSpec> output_specs;
 
-  // What the file uses and this type cannot hold, such as strings and sequences.
+  // What the file uses and this type cannot hold, such as complex numbers.
   std::vector<std::string> unsupported;
+
+  ModelMetadata metadata;  // Of the outermost graph.
 };
 
 // "node 'conv1' (Conv)"

@@ -28,6 +28,7 @@ Operand Constant(Operand like, Tensor tensor) {
 }
 
 Operand Scalar(Operand like, double value) {
+  if (like.dtype() == DType::kString && value == 0) return Constant(like, Zeros(like.dtype(), {}));
   return Constant(like, AsContiguous(Tensor::Scalar(value), like.dtype()));
 }
 

@@ -135,6 +135,7 @@ std::optional<DType> OpDefinition::TypeOfOutput(
   const OutputSpec* output = At(*this, outputs_, index, node.opset);
   if (output == nullptr || output->type.unknown) return std::nullopt;
   const TypeSource& source = output->type;
+  if (source.of_attributes != nullptr) return source.of_attributes({*this, node});
   const auto given =
       std::ranges::find(node.attributes, source.attribute, &Attributes::value_type::first);
   if (const sluice::Attribute* value = given != node.attributes.end()
@@ -154,6 +155,7 @@ std::optional<DType> OpDefinition::TypeOfOutput(
 void OpDefinition::Check(const Node& node) const {
   CheckOperands(node);
   if (!behaviour_.any_attributes) CheckAttributes(node);
+  if (behaviour_.prepare && !node.prepared) node.prepared = behaviour_.prepare({*this, node});
 }
 
 void OpDefinition::CheckOperands(const Node& node) const {

@@ -93,6 +93,9 @@ struct TypeSource {
   std::string_view input;
   std::optional<DType> dtype;
   bool unknown = false;  // Only the op's rule can tell.
+
+  // In place of all those, where it takes more than one attribute to tell.
+  DType (*of_attributes)(const TypedNode&) = nullptr;
 };
 
 // What an expansion returns: a value for each output. None at all means that it does not apply.
@@ -126,6 +129,7 @@ class OpDefinition {
 
   // How a node of it is computed. The functions are tried in this order.
   struct Behaviour {
+    std::function<std::shared_ptr<const void>(const TypedNode&)> prepare;
     std::function<Results(const TypedNode&)> rewrite;
     std::function<Parameters(const TypedNode&)> rule;
     std::function<Results(const TypedNode&)> expand;
@@ -141,7 +145,8 @@ class OpDefinition {
   // `first_opset` is read as one of that opset, since converters do write such nodes.
   OpDefinition(std::string name, int first_opset);
 
-  // The first input that names its types is the main one; failing that, the first of all.
+  // The first input that names its types is the main one; failing that, the first of all. One that
+  // names none takes kAllTypes.
   OpDefinition& Input(std::string_view name, Traits traits = {});
 
   OpDefinition& Output(std::string_view name, Traits traits = {});
@@ -151,6 +156,16 @@ class OpDefinition {
   // With a default, or with a kind alone. One whose default changes is declared for each range.
   OpDefinition& Attribute(std::string_view name, sluice::Attribute fallback, Traits traits = {});
   OpDefinition& Attribute(std::string_view name, AttributeKind kind, Traits traits = {});
+
+  // Turns large attributes into a table, once, as the model loads. It sees no operands. The other
+  // functions get its result from TypedNode::Prepared().
+  template <class F>
+  OpDefinition& Prepare(F prepare) {
+    behaviour_.prepare = [prepare = std::move(prepare)](const TypedNode& node) {
+      return std::make_shared<const decltype(prepare(node))>(prepare(node));
+    };
+    return *this;
+  }
 
   // Gives the op's parameters, for back ends to offer kernels for.
   template <class F>
@@ -215,7 +230,7 @@ class OpDefinition {
   std::optional<DType> TypeOfOutput(const Node& node, size_t index,
                                     std::span<const std::optional<DType>> inputs) const;
 
-  // Refuses a node whose inputs, outputs or attributes are not those of its opset.
+  // Refuses a node whose inputs, outputs or attributes are not those of its opset, and prepares it.
   void Check(const Node& node) const;
 
  private:

@@ -10,9 +10,9 @@ namespace sluice {
 namespace {
 
 Operand Bind(const Node& node, const OpDefinition::InputSpec& input, const TypedValue* value) {
-  const std::optional<DTypeSet>& types = input.traits.types;
-  if (value != nullptr && types && !types->contains(value->type.dtype))
-    Unsupported(node.op, " of ", value->type.dtype, "; its input ", input.name, " takes ", *types);
+  const DTypeSet types = input.traits.types.value_or(kAllTypes);
+  if (value != nullptr && !types.contains(value->type.dtype))
+    Unsupported(node.op, " of ", value->type.dtype, "; its input ", input.name, " takes ", types);
   return Operand(value, input.name);
 }
 
@@ -49,11 +49,11 @@ Ints TypedNode::IntsOf(Operand input, std::string_view attribute) const {
   return input ? input.ints() : GetOr(attribute, Ints());
 }
 
-DType TypedNode::Type(std::string_view attribute, DType fallback) const {
+DType TypedNode::Type(std::string_view attribute, DType fallback, DTypeSet allowed) const {
   const auto code = GetOr<int64_t>(attribute, 0);
   if (code == 0) return fallback;
   const std::optional<DType> dtype = DTypeFromOnnx(code);
-  if (!dtype) Unsupported("element type ", OnnxTypeName(code));
+  if (!dtype || !allowed.contains(*dtype)) Unsupported("element type ", OnnxTypeName(code));
   return *dtype;
 }
 

@@ -69,13 +69,19 @@ class TypedNode {
   Ints IntsOf(Operand input, std::string_view attribute) const;
 
   // An attribute that holds one of ONNX's numbers for element types, with 0 for none.
-  DType Type(std::string_view attribute, DType fallback) const;
+  DType Type(std::string_view attribute, DType fallback, DTypeSet allowed = kAllTypes) const;
 
   // The index of the attribute's text in `choices`. An empty text is the default, and an opset
   // that lacks the attribute gives 0.
   int Choice(std::string_view attribute, std::initializer_list<std::string_view> choices) const;
 
   Subgraph Body(std::string_view attribute) const;
+
+  // What the definition's Prepare() gave, which must be a T. A kernel may keep it.
+  template <class T>
+  std::shared_ptr<const T> Prepared() const {
+    return std::static_pointer_cast<const T>(node_->prepared);
+  }
 
  private:
   const Attribute* FindGiven(std::string_view attribute) const;

@@ -4,6 +4,7 @@ cc_library(
     name = "passes",
     srcs = [
         "adopt_weights.cc",
+        "bypass_sequences.cc",
         "conversions.cc",
         "conversions.h",
         "fold_batch_norm.cc",

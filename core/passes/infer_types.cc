@@ -15,6 +15,7 @@ std::optional<DType> TypeOfConstant(const Node& node) {
     if (const auto* tensor = std::get_if<Tensor>(&value)) return tensor->dtype();
     if (name.starts_with("value_float")) return DType::kFloat32;
     if (name.starts_with("value_int")) return DType::kInt64;
+    if (name.starts_with("value_string")) return DType::kString;
   }
   return std::nullopt;
 }

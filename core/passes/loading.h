@@ -21,6 +21,9 @@ void PrepareBodies(Graph& graph, const OpRegistry& ops);
 void FoldConstants(Graph& graph, const Environment& environment, Team& team,
                    bool spares_widening = false);
 
+// Has a part of a split tensor read from that tensor, and not from a sequence.
+void BypassSequences(Graph& graph);
+
 // Has work on dequantised values done on the 8-bit ones instead, where it can be.
 void KeepQuantized(Graph& graph, const Environment& environment);
 

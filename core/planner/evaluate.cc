@@ -6,6 +6,7 @@
 #include "core/ops/restride.h"
 #include "core/planner/making.h"
 #include "core/planner/not_null.h"
+#include "core/tensor/boxed.h"
 #include "core/tensor/storage.h"
 
 namespace sluice {
@@ -62,10 +63,12 @@ std::vector<Tensor> Evaluate(const Computation& computation, const Environment& 
   for (const Layout& layout : made.needs.outputs)
     targets.push_back(outputs.emplace_back(NewTensor(layout)).data());
   const std::shared_ptr<std::byte> scratch = AllocateBytes(made.needs.scratch_bytes);
-  made.kernel({sources, targets, scratch.get(), team, /*exact=*/true});
+  TextPool texts;
+  made.kernel({sources, targets, scratch.get(), team, /*exact=*/true, &texts});
 
   for (size_t i = 0; i < outputs.size(); ++i) {
     if (outputs[i].dtype() != types[i].dtype) outputs[i] = CopyAs(outputs[i], types[i].dtype, team);
+    outputs[i] = Owned(std::move(outputs[i]));
   }
   return outputs;
 }

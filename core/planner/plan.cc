@@ -5,6 +5,8 @@
 
 #include "core/error/error.h"
 #include "core/planner/not_null.h"
+#include "core/tensor/boxed.h"
+#include "core/tensor/dtype_set.h"
 #include "core/tensor/storage.h"
 #include "core/threading/checkpoint.h"
 
@@ -41,7 +43,8 @@ class Execution {
                          {operands + step.inputs, step.outputs},
                          static_cast<std::byte*>(operands[step.inputs + step.outputs]),
                          team,
-                         exact};
+                         exact,
+                         &texts_};
       InContext(
           [&] {
             return absl::StrCat("node '", step.origin != nullptr ? step.origin->name : "", "' (",
@@ -72,6 +75,7 @@ class Execution {
   const RunContext& context_;
   std::mutex observer_mutex_;
   std::vector<bool> observed_;
+  TextPool texts_;
 };
 
 }  // namespace
@@ -107,6 +111,9 @@ std::vector<Tensor> Plan::Run(std::span<const Tensor* const> inputs,
     execution.RunWaves(/*exact=*/false);
   } catch (const NeedsExactRun&) {
     execution.RunWaves(/*exact=*/true);  // No step writes to an input, so this is safe.
+  }
+  for (Tensor& result : results) {
+    if (kBoxed.contains(result.dtype())) result = Owned(result);
   }
   return results;
 }

@@ -10,6 +10,7 @@ cc_library(
     visibility = ["//visibility:public"],
     deps = [
         "//core/backend:precision",
+        "//core/graph:metadata",
         "//core/plan:report",
         "//core/tensor",
         "//core/threading",

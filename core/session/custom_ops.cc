@@ -24,8 +24,10 @@ Custom InferCustom(const CustomOp& op, const TypedNode& node, const Operands& in
     };
     custom.node.attributes.emplace(name, std::visit(convert, attribute));
   }
-  for (CustomNode::Type& type : OrThrow(op.infer(custom.node)))
+  for (CustomNode::Type& type : OrThrow(op.infer(custom.node))) {
+    if (kBoxed.contains(type.dtype)) Unsupported("a custom op that gives ", type.dtype);
     custom.outputs.push_back({type.dtype, std::move(type.shape)});
+  }
   return custom;
 }
 

@@ -35,6 +35,7 @@ class Model {
         const ModelSetup& setup = {});
 
   const Signature& signature() const { return signature_; }
+  const ModelMetadata& metadata() const { return metadata_; }
   std::vector<Tensor> Run(const Feeds& feeds, const RunOptions& options = {});
   CacheStats cache_stats() const;
   void Trim();
@@ -60,6 +61,7 @@ class Model {
   Environment environment_;
   PlanCache cache_;
   Signature signature_;
+  ModelMetadata metadata_;
   std::unique_ptr<Executor> executor_;
 
   mutable std::mutex mutex_;

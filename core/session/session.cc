@@ -27,6 +27,8 @@ const std::vector<TensorSpec>& Session::optional_inputs() const {
 
 const std::vector<TensorSpec>& Session::outputs() const { return model_->signature().outputs(); }
 
+const ModelMetadata& Session::metadata() const { return model_->metadata(); }
+
 absl::StatusOr<std::vector<Tensor>> Session::Run(const Feeds& feeds,
                                                  const RunOptions& options) const {
   return Catching([&] { return model_->Run(feeds, options); });

@@ -19,6 +19,7 @@
 
 #include "absl/status/statusor.h"
 #include "core/backend/precision.h"
+#include "core/graph/metadata.h"
 #include "core/plan/report.h"
 #include "core/session/custom_op.h"
 #include "core/tensor/tensor.h"
@@ -84,13 +85,15 @@ class Session {
   static absl::StatusOr<Session> LoadFromMemory(std::string_view bytes,
                                                 const SessionOptions& options = {});
 
-  // Those that must be fed.
+  // Those that must be fed, unless their type is optional.
   const std::vector<TensorSpec>& inputs() const;
 
   // Weights that the model also lists as inputs. Feeding one overrides it.
   const std::vector<TensorSpec>& optional_inputs() const;
 
   const std::vector<TensorSpec>& outputs() const;
+
+  const ModelMetadata& metadata() const;
 
   // Returns tensors in the order of outputs(). Those that have no buffer are new and contiguous.
   absl::StatusOr<std::vector<Tensor>> Run(const Feeds& feeds, const RunOptions& options = {}) const;

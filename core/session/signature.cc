@@ -6,22 +6,46 @@
 #include <set>
 
 #include "core/error/error.h"
+#include "core/tensor/dtype_set.h"
 #include "core/tensor/storage.h"
 
 namespace sluice {
 namespace {
 
+bool Fits(const Tensor& tensor, const TensorSpec& spec);
+
+// Exporters declare the shapes of items carelessly, and ONNX Runtime does not check them.
+bool HoldsWhatIsDeclared(const Tensor& container, const TensorSpec& spec) {
+  const std::span<const Tensor> items = container.items();
+  if (container.dtype() == DType::kMap)
+    return std::ranges::equal(items, spec.contents, {}, &Tensor::dtype, &TensorSpec::dtype);
+  return std::ranges::all_of(items, [&](const Tensor& item) {
+    return item.dtype() == DType::kMap ? Fits(item, spec.contents[0])
+                                       : item.dtype() == spec.contents[0].dtype;
+  });
+}
+
 bool Fits(const Tensor& tensor, const TensorSpec& spec) {
-  if (tensor.dtype() != spec.dtype) return false;
+  if (tensor.dtype() != spec.dtype) return spec.optional && tensor.dtype() == DType::kNone;
+  if (!spec.contents.empty()) return HoldsWhatIsDeclared(tensor, spec);
   return !spec.shape || std::ranges::equal(tensor.shape(), *spec.shape,
                                            [](int64_t size, const Dimension& dimension) {
                                              return dimension.size.value_or(size) == size;
                                            });
 }
 
+std::string DescribeValue(const Tensor& tensor) {
+  const std::span<const Tensor> items = tensor.items();
+  if (tensor.dtype() == DType::kMap)
+    return absl::StrCat("map from ", items[0].dtype(), " to ", items[1].dtype());
+  if (!items.empty()) return absl::StrCat("sequence of ", DescribeValue(items[0]));
+  if (kContainers.contains(tensor.dtype())) return absl::StrCat(tensor.dtype());
+  return absl::StrCat(tensor.dtype(), Dims{tensor.shape()});
+}
+
 const Tensor* Checked(const Tensor& tensor, const TensorSpec& spec) {
   if (Fits(tensor, spec)) return &tensor;
-  Invalid("the input '", spec.name, "' is ", tensor.dtype(), Dims{tensor.shape()}, ": expected ",
+  Invalid("the input '", spec.name, "' is ", DescribeValue(tensor), ": expected ",
           DescribeType(spec));
 }
 
@@ -50,7 +74,14 @@ Signature::Signature(const Graph& graph) : outputs_(graph.output_specs) {
 Signature::Bound Signature::Bind(const Feeds& feeds) const {
   Bound bound = {.tensors = std::vector<const Tensor*>(required_.size())};
   auto next = by_name_.begin();
+  const auto leave_out_while = [&](const auto& is_passed) {
+    static const auto* const none = new Tensor(Tensor::None());
+    for (; next != by_name_.end() && required_[*next].optional && is_passed(required_[*next].name);
+         ++next)
+      bound.tensors[*next] = none;
+  };
   for (const auto& [name, tensor] : feeds) {
+    leave_out_while([&](const std::string& input) { return input < name; });
     if (next != by_name_.end() && required_[*next].name == name) {
       bound.tensors[*next] = Checked(tensor, required_[*next]);
       ++next;
@@ -61,6 +92,7 @@ Signature::Bound Signature::Bind(const Feeds& feeds) const {
     bound.tensors.push_back(Checked(tensor, optional_[weight->second]));
     bound.overridden.push_back(name);
   }
+  leave_out_while([](const std::string&) { return true; });
   if (next != by_name_.end()) RefuseNames(feeds);
   return bound;
 }
@@ -73,6 +105,8 @@ std::vector<const Tensor*> Signature::BindBuffers(const Feeds& buffers) const {
     if (output == outputs_by_name_.end())
       Invalid("the model has no output named '", name, "': expected ", NamesOf(outputs_));
     bound[output->second] = &buffer;
+    Require(!kBoxed.contains(buffer.dtype()), "the buffer for the output '", name, "' is ",
+            buffer.dtype(), ": only numbers and bools can be written into one");
     if (buffer.size() == 0) continue;
     Require(!MayOverlapItself(buffer.layout()), "the buffer for the output '", name,
             "' overlaps itself");
@@ -89,8 +123,9 @@ void Signature::RefuseNames(const Feeds& feeds) const {
       Invalid("the model has no input named '", name, "': expected ", NamesOf(required_));
     }
   }
-  const auto missing = std::ranges::find_if(
-      required_, [&](const TensorSpec& spec) { return !feeds.contains(spec.name); });
+  const auto missing = std::ranges::find_if(required_, [&](const TensorSpec& spec) {
+    return !spec.optional && !feeds.contains(spec.name);
+  });
   Invalid("the input '", missing->name, "' is missing: expected ", DescribeType(*missing));
 }
 
@@ -104,7 +139,7 @@ bool Signature::HasLengths() const {
 std::optional<std::vector<Tensor>> Signature::FixedInputs() const {
   std::vector<Tensor> tensors;
   for (const TensorSpec& spec : required_) {
-    if (!spec.shape) return std::nullopt;
+    if (!spec.shape || spec.optional) return std::nullopt;
     Shape shape;
     for (const Dimension& dimension : *spec.shape) {
       if (!dimension.size) return std::nullopt;

@@ -15,6 +15,7 @@ cc_library(
 cc_library(
     name = "internal",
     srcs = [
+        "boxed.cc",
         "dtype.cc",
         "layout.cc",
         "storage.cc",
@@ -22,6 +23,7 @@ cc_library(
         "tensor_spec.cc",
     ],
     hdrs = [
+        "boxed.h",
         "dtype.h",
         "dtype_set.h",
         "layout.h",

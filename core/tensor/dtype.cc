@@ -26,6 +26,22 @@ constexpr std::array<Traits, kDTypeCount> kTraits = {{
     {"uint32", 4},
     {"uint64", 8},
     {"bool", 1},
+    {"float8e4m3fn", 1},
+    {"float8e4m3fnuz", 1},
+    {"float8e5m2", 1},
+    {"float8e5m2fnuz", 1},
+    {"float8e8m0", 1},
+    {"float6e2m3", 1},
+    {"float6e3m2", 1},
+    {"float4e2m1", 1},
+    {"int4", 1},
+    {"uint4", 1},
+    {"int2", 1},
+    {"uint2", 1},
+    {"string", sizeof(void*)},
+    {"sequence", sizeof(void*)},
+    {"map", sizeof(void*)},
+    {"none", sizeof(void*)},
 }};
 
 }  // namespace

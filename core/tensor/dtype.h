@@ -22,6 +22,26 @@ enum class DType : uint8_t {
   kUint32,
   kUint64,
   kBool,  // One byte, 0 or 1.
+
+  // Each of these has a byte to itself, and lies in its low bits.
+  kFloat8E4M3FN,
+  kFloat8E4M3FNUZ,
+  kFloat8E5M2,
+  kFloat8E5M2FNUZ,
+  kFloat8E8M0,
+  kFloat6E2M3,
+  kFloat6E3M2,
+  kFloat4E2M1,
+  kInt4,
+  kUint4,
+  kInt2,
+  kUint2,
+
+  // Tensor has functions to make and read these. Their bytes are private.
+  kString,
+  kSequence,
+  kMap,
+  kNone,  // An optional that is empty. One that is not is just its value.
 };
 
 // As NumPy spells it: "float32".

@@ -11,7 +11,7 @@
 
 namespace sluice {
 
-inline constexpr int kDTypeCount = static_cast<int>(DType::kBool) + 1;
+inline constexpr int kDTypeCount = static_cast<int>(DType::kNone) + 1;
 
 class DTypeSet {
  public:
@@ -56,7 +56,22 @@ inline constexpr DTypeSet kUnsigned = {DType::kUint8, DType::kUint16, DType::kUi
 inline constexpr DTypeSet kIntegers = kSigned | kUnsigned;
 inline constexpr DTypeSet kNumbers = kFloats | kIntegers;
 inline constexpr DTypeSet kBools = {DType::kBool};
-inline constexpr DTypeSet kAllTypes = kNumbers | kBools;
+inline constexpr DTypeSet kAllTypes = kNumbers | kBools;  // All that there is arithmetic for.
+
+inline constexpr DTypeSet kNarrowFloats = {
+    DType::kFloat8E4M3FN, DType::kFloat8E4M3FNUZ, DType::kFloat8E5M2, DType::kFloat8E5M2FNUZ,
+    DType::kFloat8E8M0,   DType::kFloat6E2M3,     DType::kFloat6E3M2, DType::kFloat4E2M1};
+inline constexpr DTypeSet kNarrowIntegers = {DType::kInt4, DType::kUint4, DType::kInt2,
+                                             DType::kUint2};
+inline constexpr DTypeSet kNarrowTypes = kNarrowFloats | kNarrowIntegers;
+inline constexpr DTypeSet kStrings = {DType::kString};
+inline constexpr DTypeSet kTensorTypes = kAllTypes | kNarrowTypes | kStrings;
+
+inline constexpr DTypeSet kSequences = {DType::kSequence};
+inline constexpr DTypeSet kMaps = {DType::kMap};
+inline constexpr DTypeSet kContainers = kSequences | kMaps | DTypeSet{DType::kNone};
+inline constexpr DTypeSet kBoxed = kStrings | kContainers;  // See boxed.h.
+inline constexpr DTypeSet kAnyValue = kTensorTypes | kContainers;
 
 // The type that arithmetic on `dtype` is done in.
 inline DType Widened(DType dtype) { return kHalves.contains(dtype) ? DType::kFloat32 : dtype; }

@@ -1,13 +1,24 @@
 #include "core/tensor/tensor.h"
 
 #include "core/error/error.h"
+#include "core/tensor/dtype_set.h"
 #include "core/tensor/layout.h"
 #include "core/tensor/storage.h"
 
 namespace sluice {
+namespace {
+
+void RequirePlainBytes(DType dtype) {
+  Require(!kBoxed.contains(dtype), "a tensor of ", dtype, " cannot be made from plain memory");
+}
+
+}  // namespace
 
 absl::StatusOr<Tensor> Tensor::Allocate(DType dtype, Shape shape) {
-  return Catching([&] { return NewTensor(dtype, std::move(shape)); });
+  return Catching([&] {
+    RequirePlainBytes(dtype);
+    return NewTensor(dtype, std::move(shape));
+  });
 }
 
 absl::StatusOr<Tensor> Tensor::AllocateFor(DType dtype, Shape shape, size_t count) {
@@ -22,6 +33,7 @@ absl::StatusOr<Tensor> Tensor::AllocateFor(DType dtype, Shape shape, size_t coun
 absl::StatusOr<Tensor> Tensor::Wrap(void* data, DType dtype, Shape shape, Strides strides,
                                     std::shared_ptr<void> owner) {
   return Catching([&] {
+    RequirePlainBytes(dtype);
     CheckShape(shape);
     Layout layout = Contiguous(dtype, std::move(shape));
     if (!strides.empty()) {

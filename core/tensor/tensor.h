@@ -3,6 +3,9 @@
 //   std::vector<float> pixels(64);
 //   ABSL_ASSIGN_OR_RETURN(Tensor image, Tensor::Wrap(pixels.data(), DType::kFloat32, {1, 1, 8,
 //   8}));
+//
+// It also carries a model's other values: a sequence, a map or an empty optional is a Tensor of
+// rank 0, whose dtype() says which.
 
 #pragma once
 
@@ -10,6 +13,8 @@
 #include <cstdint>
 #include <memory>
 #include <span>
+#include <string>
+#include <string_view>
 #include <vector>
 
 #include "absl/status/statusor.h"
@@ -31,7 +36,7 @@ class Tensor {
   // Empty, of shape [0].
   Tensor() = default;
 
-  // Contiguous, with its elements unset.
+  // Contiguous, with its elements unset. This and Wrap() are for numbers and bools.
   static absl::StatusOr<Tensor> Allocate(DType dtype, Shape shape);
 
   // Views the caller's memory, which must outlive the view unless `owner` keeps it alive.
@@ -53,6 +58,17 @@ class Tensor {
     return Tensor({DTypeOf<T>(), {}, {}}, owner.get(), owner);
   }
 
+  // In row-major order. Models expect UTF-8.
+  static absl::StatusOr<Tensor> FromStrings(Shape shape, std::vector<std::string> strings);
+
+  // Shares the items, which have one element type and any shapes.
+  static absl::StatusOr<Tensor> Sequence(std::vector<Tensor> items);
+
+  // Copies two contiguous vectors of one length. The keys are int64 or strings.
+  static absl::StatusOr<Tensor> Map(const Tensor& keys, const Tensor& values);
+
+  static Tensor None();
+
   const Layout& layout() const { return layout_; }
   DType dtype() const { return layout_.dtype; }
   const Shape& shape() const { return layout_.shape; }
@@ -73,6 +89,10 @@ class Tensor {
     if (dtype() != DTypeOf<std::remove_const_t<T>>() || !is_contiguous()) return {};
     return {data<T>(), static_cast<size_t>(size())};
   }
+
+  // These two last as long as the tensor, and are empty for one of another type.
+  std::vector<std::string_view> strings() const;  // In row-major order.
+  std::span<const Tensor> items() const;          // Of a sequence. Of a map: its keys, its values.
 
  private:
   friend class TensorAccess;

@@ -23,9 +23,14 @@ struct TensorSpec {
 
   // False for an output whose type the file omits and no definition gives. `dtype` is then void.
   bool has_dtype = true;
+
+  bool optional = false;  // It may be Tensor::None(), and an input may be left out.
+
+  // Of a sequence: its item. Of a map: its key and its value.
+  std::vector<TensorSpec> contents;
 };
 
-// "float32[batch, 3, 224, 224]"
+// "float32[batch, 3, 224, 224]", or "sequence of map from string to float32"
 std::string DescribeType(const TensorSpec& spec);
 
 }  // namespace sluice

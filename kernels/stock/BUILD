@@ -26,6 +26,8 @@ cc_library(
         "//kernels/stock/reduction",
         "//kernels/stock/sampling",
         "//kernels/stock/selection",
+        "//kernels/stock/sequences",
+        "//kernels/stock/strings",
     ],
     visibility = ["//core/session:__pkg__"],
     deps = [

@@ -16,6 +16,8 @@
 #include "kernels/stock/reduction/reduction.h"
 #include "kernels/stock/sampling/sampling.h"
 #include "kernels/stock/selection/selection.h"
+#include "kernels/stock/sequences/sequences.h"
+#include "kernels/stock/strings/strings.h"
 
 namespace sluice {
 
@@ -38,6 +40,8 @@ const Backend& StockBackend() {
     OfferReductions(*backend);
     OfferSampling(*backend);
     OfferSelections(*backend);
+    OfferSequences(*backend);
+    OfferStrings(*backend);
     return backend;
   }();
   return *stock;

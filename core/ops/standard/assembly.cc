@@ -103,15 +103,15 @@ Operand Pad(const TypedNode& node, Operand data, Operand pads, Operand value, Op
 
 void DefineAssembly(OpRegistry& ops) {
   ops.Define("Concat")
-      .Input("inputs", kVariadic)
+      .Input("inputs", kTensorTypes | kVariadic)
       .Output("concat_result")
       .Attribute("axis", AttributeKind::kInt, kRequired)
       .Extends("inputs", "concat_result")
       .Rule(InferConcat);
   ops.Define("Pad")
-      .Input("data")
+      .Input("data", kTensorTypes)
       .Input("pads", kReadsValues | Since(11))
-      .Input("constant_value", kOptional | Since(11))
+      .Input("constant_value", kTensorTypes | kOptional | Since(11))
       .Input("axes", kOptional | kReadsValues | Since(18))
       .Output("output")
       .Attribute("mode", "constant")

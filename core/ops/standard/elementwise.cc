@@ -7,6 +7,7 @@
 #include "core/ops/compose.h"
 #include "core/ops/elementwise.h"
 #include "core/ops/standard/families.h"
+#include "core/ops/standard/strings.h"
 
 namespace sluice {
 namespace {
@@ -60,6 +61,10 @@ Results AlignByAxis(const TypedNode& node, Operand a, Operand b) {
   Shape shape = b.shape();
   shape.resize(std::max(b.rank(), a.rank() - node.Axis(a)), 1);
   return Apply(node.op(), {a, Reshape(b, shape)});
+}
+
+Results SimplifyEqual(const TypedNode& node, Operand a, Operand b) {
+  return a.dtype() == DType::kString ? EqualStrings(a, b) : AlignByAxis(node, a, b);
 }
 
 // Before opset 7, a vector of slopes was one for each channel.
@@ -120,10 +125,13 @@ Results LookAtOneSign(const TypedNode& node, Operand x) {
   return Apply("Equal", {x, Scalar(x, wanted)});
 }
 
-Results SkipIdleCast(const TypedNode& node, Operand x) {
+Results SimplifyCast(const TypedNode& node, Operand x) {
   Require(node.Int("to") != 0, "the attribute 'to' is 0, which names no type");
-  if (node.Type("to", x.dtype()) != x.dtype()) return {};
-  return x;
+  const DType dtype = node.Type("to", x.dtype(), kTensorTypes);
+  if (dtype == x.dtype()) return x;
+  if (dtype == DType::kString) return ToStrings(x);
+  if (x.dtype() == DType::kString) return Apply("Cast", {ToNumbers(x, dtype)}, node.attributes());
+  return {};
 }
 
 Operand CastLike(const TypedNode& /*node*/, Operand x, Operand like) {
@@ -150,7 +158,7 @@ void DefineUnary(OpRegistry& ops) {
 }
 
 OpDefinition& Binary(OpDefinition& op, DTypeSet types, TypeSource result = {}) {
-  return op.Input("A", types).Input("B").Output("C", result);
+  return op.Input("A", types).Input("B", types | kAllTypes).Output("C", result);
 }
 
 OpDefinition& WithOldBroadcasting(OpDefinition& op) {
@@ -200,7 +208,10 @@ void DefineArithmetic(OpRegistry& ops) {
 
 void DefinePredicates(OpRegistry& ops) {
   constexpr TypeSource kTruth = {.dtype = DType::kBool};
-  for (const std::string_view op : {"Equal", "Greater", "Less"}) {
+  WithOldBroadcasting(Binary(ops.Define("Equal"), TypesOf("Equal") | kStrings, kTruth))
+      .Rewrite(SimplifyEqual)
+      .Rule(InferNamesake);
+  for (const std::string_view op : {"Greater", "Less"}) {
     WithOldBroadcasting(Binary(ops.Define(op), TypesOf(op), kTruth))
         .Rewrite(AlignByAxis)
         .Rule(InferNamesake);
@@ -223,8 +234,8 @@ void DefineLogic(OpRegistry& ops) {
   ops.Define("Not").Input("X", kBools).Output("Y").Rule(InferNamesake);
   ops.Define("Where", 9)
       .Input("condition")
-      .Input("X", TypesOf("Where"))
-      .Input("Y")
+      .Input("X", kTensorTypes)
+      .Input("Y", kTensorTypes)
       .Output("output")
       .Rule(InferNamesake);
   Binary(ops.Define("BitwiseAnd", 18), kIntegers).Rule(Applying("And"));
@@ -246,14 +257,14 @@ OpDefinition& WithNarrowRounding(OpDefinition& op) {
 
 void DefineCasts(OpRegistry& ops) {
   WithNarrowRounding(ops.Define("Cast"))
-      .Input("input")
+      .Input("input", kTensorTypes)
       .Output("output", TypeSource{.attribute = "to"})
       .Attribute("to", AttributeKind::kInt, kRequired)
-      .Rewrite(SkipIdleCast)
+      .Rewrite(SimplifyCast)
       .Rule(InferCast);
   WithNarrowRounding(ops.Define("CastLike", 15))
-      .Input("input")
-      .Input("target_type", kTypeOnly)
+      .Input("input", kTensorTypes)
+      .Input("target_type", kTensorTypes | kTypeOnly)
       .Output("output", TypeSource{.input = "target_type"})
       .Expand(CastLike);
   ops.Define("BitCast", 26)

@@ -34,7 +34,9 @@ void DefineReductions(OpRegistry& ops);
 void DefineResize(OpRegistry& ops);
 void DefineSampling(OpRegistry& ops);
 void DefineSelections(OpRegistry& ops);
+void DefineSequences(OpRegistry& ops);
 void DefineSignalWindows(OpRegistry& ops);
+void DefineStrings(OpRegistry& ops);
 void DefineViews(OpRegistry& ops);
 
 }  // namespace sluice

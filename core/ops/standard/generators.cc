@@ -7,6 +7,7 @@
 #include "core/elementwise/copy.h"
 #include "core/ops/compose.h"
 #include "core/ops/standard/families.h"
+#include "core/tensor/boxed.h"
 #include "core/tensor/storage.h"
 
 namespace sluice {
@@ -19,7 +20,11 @@ Tensor ConstantValue(const TypedNode& node) {
   if (node.Has("value_floats")) return VectorOf(node.Get<std::vector<float>>("value_floats"));
   if (node.Has("value_int")) return Tensor::Scalar(node.Int("value_int"));
   if (node.Has("value_ints")) return VectorOf(node.Get<Ints>("value_ints"));
-  if (node.Has("value_string") || node.Has("value_strings")) Unsupported("element type string");
+  if (node.Has("value_string")) return NewStrings({}, {node.Get<std::string>("value_string")});
+  if (node.Has("value_strings")) {
+    const auto& strings = node.Get<std::vector<std::string>>("value_strings");
+    return NewStrings({std::ssize(strings)}, strings);
+  }
   return node.Get<Tensor>(node.Has("sparse_value") ? "sparse_value" : "value");
 }
 
@@ -169,7 +174,7 @@ void DefineGenerators(OpRegistry& ops) {
       .Attribute("k", 0)
       .Expand(EyeLike);
   ops.Define("Trilu", 14)
-      .Input("input")
+      .Input("input", kTensorTypes)
       .Input("k", kOptional)
       .Output("output")
       .Attribute("upper", 1)
@@ -177,7 +182,7 @@ void DefineGenerators(OpRegistry& ops) {
   ops.Define("OneHot", 9)
       .Input("indices", kNumbers)
       .Input("depth", kReadsValues)
-      .Input("values")
+      .Input("values", kTensorTypes)
       .Output("output", TypeSource{.input = "values"})
       .Attribute("axis", -1)
       .Expand(OneHot);

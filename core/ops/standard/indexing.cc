@@ -127,7 +127,7 @@ Operand TensorScatter(const TypedNode& node, Operand cache, Operand update, Oper
 }
 
 OpDefinition& Indexed(OpDefinition& op) {
-  return op.Input("data", kAllTypes)
+  return op.Input("data", kTensorTypes)
       .Input("indices", DTypeSet{DType::kInt32, DType::kInt64})
       .Output("output");
 }
@@ -145,31 +145,31 @@ void DefineIndexing(OpRegistry& ops) {
       .Rewrite(WidenIndices)
       .Rule(InferGatherNd);
   Indexed(ops.Define("Scatter", 9))
-      .Input("updates")
+      .Input("updates", kTensorTypes)
       .Attribute("axis", 0)
       .Rewrite(WidenIndices)
       .Rule(InferScatterElements);
   Indexed(ops.Define("ScatterElements", 11))
-      .Input("updates")
+      .Input("updates", kTensorTypes)
       .Attribute("axis", 0)
       .Attribute("reduction", "none", Since(16))
       .Rewrite(WidenIndices)
       .Rule(InferScatterElements);
   Indexed(ops.Define("ScatterND", 11))
-      .Input("updates")
+      .Input("updates", kTensorTypes)
       .Attribute("reduction", "none", Since(16))
       .Rewrite(WidenIndices)
       .Rule(InferScatterNd);
   ops.Define("ReverseSequence", 10)
-      .Input("input")
+      .Input("input", kTensorTypes)
       .Input("sequence_lens")
       .Output("Y")
       .Attribute("batch_axis", 1)
       .Attribute("time_axis", 0)
       .Expand(ReverseSequence);
   ops.Define("TensorScatter", 24)
-      .Input("past_cache")
-      .Input("update")
+      .Input("past_cache", kTensorTypes)
+      .Input("update", kTensorTypes)
       .Input("write_indices", kOptional)
       .Output("present_cache")
       .Attribute("axis", -2)

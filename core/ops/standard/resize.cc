@@ -334,7 +334,7 @@ void DefineResize(OpRegistry& ops) {
       .Expand(Upsample)
       .InFloat32();
   ops.Define("CenterCropPad", 18)
-      .Input("input_data")
+      .Input("input_data", kTensorTypes)
       .Input("shape", kReadsValues)
       .Output("output_data")
       .Attribute("axes", AttributeKind::kInts)

@@ -69,14 +69,14 @@ void DefineSelections(OpRegistry& ops) {
       .Rule(InferTopK);
   ops.Define("NonZero", 9).Input("X").Output("Y", DType::kInt64).Rule(InferNonZero).SizedByData();
   ops.Define("Compress", 9)
-      .Input("input")
+      .Input("input", kTensorTypes)
       .Input("condition")
       .Output("output")
       .Attribute("axis", AttributeKind::kInt)
       .Rule(InferCompress)
       .SizedByData();
   ops.Define("Unique", 11)
-      .Input("X")
+      .Input("X", kAllTypes | kStrings)
       .Output("Y")
       .Output("indices", DType::kInt64, kOptional)
       .Output("inverse_indices", DType::kInt64, kOptional)

@@ -35,7 +35,9 @@ const OpRegistry& StandardOps() {
     DefineResize(*ops);
     DefineSampling(*ops);
     DefineSelections(*ops);
+    DefineSequences(*ops);
     DefineSignalWindows(*ops);
+    DefineStrings(*ops);
     DefineViews(*ops);
     return ops;
   }();

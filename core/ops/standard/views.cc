@@ -235,36 +235,40 @@ Operand Identity(const TypedNode& /*node*/, Operand x) { return x; }
 
 void DefineRestrides(OpRegistry& ops) {
   ops.Define("Reshape")
-      .Input("data")
+      .Input("data", kTensorTypes)
       .Input("shape", kReadsValues)
       .Output("reshaped")
       .Attribute("allowzero", 0, Since(14))
       .Rule(InferReshape);
-  ops.Define("Flatten").Input("input").Output("output").Attribute("axis", 1).Rule(InferFlatten);
+  ops.Define("Flatten")
+      .Input("input", kTensorTypes)
+      .Output("output")
+      .Attribute("axis", 1)
+      .Rule(InferFlatten);
   ops.Define("Squeeze")
-      .Input("data")
+      .Input("data", kTensorTypes)
       .Input("axes", kOptional | kReadsValues | Since(13))
       .Output("squeezed")
       .Attribute("axes", AttributeKind::kInts, Before(13))
       .Rule(InferSqueeze);
   ops.Define("Unsqueeze")
-      .Input("data")
+      .Input("data", kTensorTypes)
       .Input("axes", kReadsValues | Since(13))
       .Output("expanded")
       .Attribute("axes", AttributeKind::kInts, kRequired | Before(13))
       .Rule(InferUnsqueeze);
   ops.Define("Transpose")
-      .Input("data")
+      .Input("data", kTensorTypes)
       .Output("transposed")
       .Attribute("perm", AttributeKind::kInts)
       .Rule(InferTranspose);
   ops.Define("Expand", 8)
-      .Input("input")
+      .Input("input", kTensorTypes)
       .Input("shape", kReadsValues)
       .Output("output")
       .Rule(InferExpand);
   ops.Define("Slice")
-      .Input("data")
+      .Input("data", kTensorTypes)
       .Input("starts", kReadsValues | Since(10))
       .Input("ends", kReadsValues | Since(10))
       .Input("axes", kOptional | kReadsValues | Since(10))
@@ -280,24 +284,28 @@ void DefineRestrides(OpRegistry& ops) {
 
 void DefineViews(OpRegistry& ops) {
   DefineRestrides(ops);
-  ops.Define("Identity").Input("input").Output("output").Expand(Identity);
+  ops.Define("Identity").Input("input", kAnyValue).Output("output").Expand(Identity);
   ops.Define("Split")
-      .Input("input")
+      .Input("input", kTensorTypes)
       .Input("split", kOptional | kReadsValues | Since(13))
       .Output("outputs", kVariadic)
       .Attribute("axis", 0)
       .Attribute("split", AttributeKind::kInts, Before(13))
       .Attribute("num_outputs", AttributeKind::kInt, Since(18))
       .Expand(Split);
-  ops.Define("Tile").Input("input").Input("repeats", kReadsValues).Output("output").Expand(Tile);
+  ops.Define("Tile")
+      .Input("input", kTensorTypes)
+      .Input("repeats", kReadsValues)
+      .Output("output")
+      .Expand(Tile);
   ops.Define("DepthToSpace")
-      .Input("input")
+      .Input("input", kTensorTypes)
       .Output("output")
       .Attribute("blocksize", AttributeKind::kInt, kRequired)
       .Attribute("mode", "DCR", Since(11))
       .Expand(DepthToSpace);
   ops.Define("SpaceToDepth")
-      .Input("input")
+      .Input("input", kTensorTypes)
       .Output("output")
       .Attribute("blocksize", AttributeKind::kInt, kRequired)
       .Attribute("mode", "DCR", Since(28))
@@ -314,12 +322,15 @@ void DefineViews(OpRegistry& ops) {
       .Attribute("seed", AttributeKind::kInt, Since(12))
       .Expand(Dropout);
   ops.Define("Shape")
-      .Input("data", kTypeOnly)
+      .Input("data", kTensorTypes | kTypeOnly)
       .Output("shape", DType::kInt64)
       .Attribute("start", 0, Since(15))
       .Attribute("end", AttributeKind::kInt, Since(15))
       .Expand(ShapeOf);
-  ops.Define("Size").Input("data", kTypeOnly).Output("size", DType::kInt64).Expand(CountOf);
+  ops.Define("Size")
+      .Input("data", kTensorTypes | kTypeOnly)
+      .Output("size", DType::kInt64)
+      .Expand(CountOf);
 }
 
 }  // namespace sluice

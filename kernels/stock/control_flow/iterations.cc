@@ -3,9 +3,18 @@
 #include <algorithm>
 
 #include "core/elementwise/copy.h"
+#include "core/tensor/boxed.h"
 #include "core/tensor/storage.h"
 
 namespace sluice {
+namespace {
+
+void RequireStackable(DType dtype, const TensorSpec& output) {
+  Require(kTensorTypes.contains(dtype), "the scan output '", output.name, "' is ", dtype,
+          ": expected a tensor");
+}
+
+}  // namespace
 
 Tensor SliceAt(const Tensor& tensor, int64_t axis, int64_t index) {
   View view = {tensor.layout(), tensor.size() == 0 ? 0 : index * tensor.strides()[axis]};
@@ -17,6 +26,7 @@ Tensor SliceAt(const Tensor& tensor, int64_t axis, int64_t index) {
 DType DeclaredType(const TensorSpec& spec) {
   Require(spec.has_dtype, "there are no iterations, and the type of the scan output '", spec.name,
           "' is not declared");
+  RequireStackable(spec.dtype, spec);
   return spec.dtype;
 }
 
@@ -28,17 +38,19 @@ Shape DeclaredShape(const TensorSpec& spec) {
 }
 
 Tensor Stack(std::span<const Tensor> steps, int64_t axis, const TensorSpec& declared, Team& team) {
+  const DType dtype = steps.empty() ? DeclaredType(declared) : steps[0].dtype();
+  RequireStackable(dtype, declared);
   Shape shape = steps.empty() ? DeclaredShape(declared) : steps[0].shape();
   axis = NormalizeAxis(axis, std::ssize(shape) + 1);
   shape.insert(shape.begin() + axis, std::ssize(steps));
-  Tensor stacked = NewTensor(steps.empty() ? DeclaredType(declared) : steps[0].dtype(), shape);
+  Tensor stacked = NewTensor(dtype, shape);
   for (int64_t i = 0; i < std::ssize(steps); ++i) {
     Require(steps[i].shape() == steps[0].shape() && steps[i].dtype() == steps[0].dtype(),
             "the scan output '", declared.name,
             "' changes its shape or type from one iteration to another");
     CopyInto(steps[i], SliceAt(stacked, axis, i), team);
   }
-  return stacked;
+  return Owned(std::move(stacked));
 }
 
 Iterations::Iterations(const Graph& body, std::vector<Tensor> state)

@@ -4,6 +4,7 @@
 #include <functional>
 
 #include "core/elementwise/copy.h"
+#include "core/tensor/boxed.h"
 #include "core/tensor/storage.h"
 #include "kernels/stock/selection/kernels.h"
 #include "kernels/stock/selection/order.h"
@@ -52,7 +53,7 @@ class Slices {
       std::copy_n(data_.data<std::byte>() + places[i] * bytes, bytes,
                   result.data<std::byte>() + i * bytes);
     }
-    return result;
+    return Owned(std::move(result));
   }
 
  private:
@@ -66,12 +67,24 @@ class Slices {
   Tensor data_;
 };
 
+// For each string, how many of them come before it.
+Tensor RanksOf(const Tensor& strings) {
+  const std::vector<std::string_view> all = strings.strings();
+  std::vector<std::string_view> sorted = all;
+  std::ranges::sort(sorted);
+  Ints ranks;
+  for (const std::string_view text : all)
+    ranks.push_back(std::ranges::lower_bound(sorted, text) - sorted.begin());
+  return VectorOf(ranks);
+}
+
 // The slices that are equal to each other, in ascending order of value and of place.
 std::vector<Ints> GroupEqual(const Slices& slices, DType dtype) {
   const DType wide = kFloats.contains(dtype)   ? DType::kFloat64
                      : kSigned.contains(dtype) ? DType::kInt64
                                                : DType::kUint64;
-  const Tensor values = AsContiguous(slices.Flat(), wide);
+  const Tensor values =
+      AsContiguous(dtype == DType::kString ? RanksOf(slices.Flat()) : slices.Flat(), wide);
   const int64_t length = slices.length();
   const auto precedes = Visit(TypeList<double, int64_t, uint64_t>(), wide, [&]<class T>(T) {
     return std::function<bool(int64_t, int64_t)>([&values, length](int64_t a, int64_t b) {
