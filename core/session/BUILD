@@ -54,7 +54,7 @@ cc_library(
         ":precision_names",
         "//config:onednn",
         "//core/formats:onnx",
-        "//core/ops/microsoft",
+        "//core/op_sets",
         "//core/ops/standard",
         "//core/threading:scheduler",
         "//kernels/onednn",

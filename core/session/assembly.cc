@@ -1,7 +1,7 @@
 #include "core/session/assembly.h"
 
 #include "config/onednn.h"
-#include "core/ops/microsoft/microsoft.h"
+#include "core/op_sets/op_sets.h"
 #include "core/ops/standard/standard.h"
 #include "core/session/custom_ops.h"
 #include "kernels/onednn/onednn.h"
@@ -9,6 +9,15 @@
 
 namespace sluice {
 namespace {
+
+const Backend& StockWithOpSets() {
+  static const auto* const whole = [] {
+    Backend backend = StockBackend();
+    OfferOpSets(backend);
+    return new Backend(std::move(backend));
+  }();
+  return *whole;
+}
 
 // With the switch off it offers nothing, and no oneDNN code has run to make it.
 const Backend& OneDnnBackend(bool on) {
@@ -27,7 +36,7 @@ const Backend& OneDnnBackend(bool on) {
 const OpRegistry& BuiltinOps() {
   static const OpRegistry* const builtin = [] {
     auto* ops = new OpRegistry(StandardOps());
-    DefineMicrosoftOps(*ops);
+    DefineOpSets(*ops);
     return ops;
   }();
   return *builtin;
@@ -37,7 +46,7 @@ Assembly::Assembly(const SessionOptions& options, const OpRegistry& builtin,
                    std::span<const Backend* const> more)
     : ops_(&builtin) {
   const SwitchState state = OrThrow(ResolveSwitch(OneDnnFeature(), options.onednn));
-  const Backend* stock = &StockBackend();
+  const Backend* stock = &StockWithOpSets();
   const Backend* onednn = &OneDnnBackend(state.enabled);
   if (!options.custom_ops.empty()) {
     Customised& own = customised_.emplace(builtin, *stock, *onednn);

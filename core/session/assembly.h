@@ -11,7 +11,7 @@
 
 namespace sluice {
 
-// ONNX's ops, and those of ONNX Runtime's own domain.
+// ONNX's ops, and the op sets that this build has.
 const OpRegistry& BuiltinOps();
 
 class Assembly {

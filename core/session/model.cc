@@ -1,9 +1,11 @@
 #include "core/session/model.h"
 
 #include <iostream>
+#include <map>
 #include <set>
 
 #include "core/elementwise/copy.h"
+#include "core/op_sets/op_sets.h"
 #include "core/passes/infer_types.h"
 #include "core/passes/loading.h"
 #include "core/planner/placement.h"
@@ -46,20 +48,25 @@ void CheckStockOnly(const Graph& model, const Environment& environment) {
 
 // Names everything at once, so that the user need not find out one op at a time.
 void CheckSupported(const Graph& model, const OpRegistry& registry) {
-  std::set<std::string> ops;
+  std::map<std::string_view, std::set<std::string>> ops_by_flag;
   std::set<std::string> others;
   ForEachGraph(model, [&](const Graph& graph) {
     others.insert(graph.unsupported.begin(), graph.unsupported.end());
     for (const Node& node : graph.nodes) {
-      if (registry.Find(node.op) == nullptr) ops.insert(node.op);
+      if (registry.Find(node.op) == nullptr)
+        ops_by_flag[FlagThatBringsBack(node.op)].insert(node.op);
     }
   });
-  std::vector<std::string> all(others.begin(), others.end());
-  if (!ops.empty()) {
-    all.insert(all.begin(),
-               absl::StrCat(ops.size() == 1 ? "the op " : "the ops ", absl::StrJoin(ops, ", "),
-                            " (`sluice ops` lists those it has)"));
+  std::vector<std::string> all;
+  all.reserve(ops_by_flag.size() + others.size());
+  for (const auto& [flag, ops] : ops_by_flag) {
+    all.push_back(absl::StrCat(
+        ops.size() == 1 ? "the op " : "the ops ", absl::StrJoin(ops, ", "),
+        flag.empty()
+            ? " (`sluice ops` lists those it has)"
+            : absl::StrCat(" (of a set that this build leaves out: build with ", flag, ")")));
   }
+  all.insert(all.end(), others.begin(), others.end());
   if (!all.empty()) Unsupported(absl::StrJoin(all, "; "));
 }
 

@@ -13,6 +13,6 @@ cc_library(
     ],
     hdrs = ["microsoft.h"],
     implementation_deps = ["//core/ops/standard"],
-    visibility = ["//core/session:__pkg__"],
+    visibility = ["//core/op_sets:__pkg__"],
     deps = ["//core/ops"],
 )

@@ -1,0 +1,7 @@
+#include "core/op_sets/op_set.h"
+
+namespace sluice {
+
+OpSet ClassicalOps() { return {}; }
+
+}  // namespace sluice
