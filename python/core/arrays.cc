@@ -27,7 +27,7 @@ constexpr auto kTypes = std::to_array<Type>({
     {DType::kFloat32, NPY_FLOAT32, dtype_code::Float},
     {DType::kFloat64, NPY_FLOAT64, dtype_code::Float},
     {DType::kFloat16, NPY_FLOAT16, dtype_code::Float},
-    {DType::kBFloat16, NPY_NOTYPE, dtype_code::Bfloat},  // An add-on to NumPy, from ml_dtypes.
+    {DType::kBFloat16, NPY_NOTYPE, dtype_code::Bfloat},
     {DType::kInt8, NPY_INT8, dtype_code::Int},
     {DType::kInt16, NPY_INT16, dtype_code::Int},
     {DType::kInt32, NPY_INT32, dtype_code::Int},
@@ -39,6 +39,28 @@ constexpr auto kTypes = std::to_array<Type>({
     {DType::kUint64, NPY_UINT64, dtype_code::UInt},
     {DType::kUint64, NPY_ULONGLONG, dtype_code::UInt},
     {DType::kBool, NPY_BOOL, dtype_code::Bool},
+});
+
+// The types that the package ml_dtypes adds to NumPy.
+struct AddOn {
+  DType dtype;
+  std::string_view name;
+};
+
+constexpr auto kAddOns = std::to_array<AddOn>({
+    {DType::kBFloat16, "bfloat16"},
+    {DType::kFloat8E4M3FN, "float8_e4m3fn"},
+    {DType::kFloat8E4M3FNUZ, "float8_e4m3fnuz"},
+    {DType::kFloat8E5M2, "float8_e5m2"},
+    {DType::kFloat8E5M2FNUZ, "float8_e5m2fnuz"},
+    {DType::kFloat8E8M0, "float8_e8m0fnu"},
+    {DType::kFloat6E2M3, "float6_e2m3fn"},
+    {DType::kFloat6E3M2, "float6_e3m2fn"},
+    {DType::kFloat4E2M1, "float4_e2m1fn"},
+    {DType::kInt4, "int4"},
+    {DType::kUint4, "uint4"},
+    {DType::kInt2, "int2"},
+    {DType::kUint2, "uint2"},
 });
 
 nb::object Checked(PyObject* result) {
@@ -153,14 +175,15 @@ Tensor WithPlainBools(Tensor tensor) {
 std::optional<DType> DTypeOfNumpy(nb::handle array) {
   const Type* type = std::ranges::find(kTypes, PyArray_TYPE(AsArray(array)), &Type::numpy);
   if (type != kTypes.end()) return type->dtype;
-  if (TypeNameOf(array) == "bfloat16") return DType::kBFloat16;
-  return std::nullopt;
+  const AddOn* add_on = std::ranges::find(kAddOns, TypeNameOf(array), &AddOn::name);
+  return add_on != kAddOns.end() ? std::optional(add_on->dtype) : std::nullopt;
 }
 
 int NumpyTypeOf(DType dtype) {
-  if (dtype != DType::kBFloat16) return std::ranges::find(kTypes, dtype, &Type::dtype)->numpy;
-  const nb::object bfloat16 = nb::module_::import_("ml_dtypes").attr("bfloat16");
-  return nb::cast<int>(nb::module_::import_("numpy").attr("dtype")(bfloat16).attr("num"));
+  const AddOn* add_on = std::ranges::find(kAddOns, dtype, &AddOn::dtype);
+  if (add_on == kAddOns.end()) return std::ranges::find(kTypes, dtype, &Type::dtype)->numpy;
+  const nb::object type = nb::module_::import_("ml_dtypes").attr(ToText(add_on->name));
+  return nb::cast<int>(nb::module_::import_("numpy").attr("dtype")(type).attr("num"));
 }
 
 }  // namespace
@@ -225,6 +248,10 @@ std::optional<Tensor> BorrowedArrays::FromDLPack(nb::handle capsule) {
   return OrThrow(Tensor::Wrap(const_cast<void*>(array.data()), type->dtype,
                               {array.shape_ptr(), array.shape_ptr() + array.ndim()},
                               {array.stride_ptr(), array.stride_ptr() + array.ndim()}));
+}
+
+bool IsArrayOfNumbers(nb::handle object) {
+  return PyArray_Check(object.ptr()) && PyArray_ISNUMBER(AsArray(object));
 }
 
 nb::object ToNumpy(Tensor tensor) {

@@ -37,6 +37,8 @@ class BorrowedArrays {
   std::vector<nanobind::ndarray<nanobind::ro>> dlpack_;
 };
 
+bool IsArrayOfNumbers(nanobind::handle object);  // Of NumPy's own types.
+
 nanobind::object ToNumpy(Tensor tensor);
 
 // The inverse of Name(DType).

@@ -11,6 +11,7 @@
 #include "core/session/precision_names.h"
 #include "python/core/arrays.h"
 #include "python/core/bindings.h"
+#include "python/core/values.h"
 
 namespace sluice::python {
 namespace {
@@ -60,9 +61,19 @@ nb::list ToPython(const std::vector<TensorSpec>& specs) {
       for (const Dimension& dimension : *spec.shape) shape->push_back(ToPython(dimension));
     }
     const auto dtype = spec.has_dtype ? std::optional(Name(spec.dtype)) : std::nullopt;
-    list.append(nb::make_tuple(ToText(spec.name), dtype, shape));
+    list.append(
+        nb::make_tuple(ToText(spec.name), dtype, shape, spec.optional, ToPython(spec.contents)));
   }
   return list;
+}
+
+nb::tuple MetadataOf(const Session& session) {
+  const ModelMetadata& metadata = session.metadata();
+  nb::dict properties;
+  for (const auto& [key, value] : metadata.properties) properties[ToText(key)] = ToText(value);
+  return nb::make_tuple(ToText(metadata.producer), ToText(metadata.graph_name),
+                        ToText(metadata.graph_description), ToText(metadata.domain),
+                        ToText(metadata.description), metadata.version, properties);
 }
 
 nb::object TextOrNone(std::string_view text) {
@@ -83,12 +94,28 @@ nb::tuple ToPython(const NodeReport& node) {
                         candidates);
 }
 
-Feeds Borrow(const nb::dict& arrays, BorrowedArrays& borrowed) {
+// Null for a name that the model lacks.
+const TensorSpec* FindInput(const Session& session, std::string_view name) {
+  for (const std::vector<TensorSpec>* specs : {&session.inputs(), &session.optional_inputs()}) {
+    const auto found = std::ranges::find(*specs, name, &TensorSpec::name);
+    if (found != specs->end()) return &*found;
+  }
+  return nullptr;
+}
+
+Tensor ReadInput(const Session& session, nb::handle value, std::string_view name,
+                 BorrowedArrays& borrowed) {
+  if (IsArrayOfNumbers(value)) return borrowed.Read(value, name);
+  const TensorSpec* spec = FindInput(session, name);
+  return spec != nullptr ? ReadValue(value, *spec, name, borrowed) : Tensor::None();
+}
+
+Feeds Borrow(const Session& session, const nb::dict& arrays, BorrowedArrays& borrowed) {
   Feeds feeds;
   for (const auto [key, array] : arrays) {
     std::string name;
     if (!nb::try_cast(key, name)) throw nb::type_error("the name of an input must be a str");
-    Tensor tensor = borrowed.Read(nb::borrow(array), name);
+    Tensor tensor = ReadInput(session, nb::borrow(array), name, borrowed);
     feeds.emplace(std::move(name), std::move(tensor));
   }
   return feeds;
@@ -103,7 +130,7 @@ std::chrono::steady_clock::time_point DeadlineAfter(double seconds) {
 nb::list Run(const Session& session, const nb::dict& arrays, std::optional<double> timeout,
              const std::optional<nb::dict>& buffers) {
   BorrowedArrays borrowed;
-  const Feeds feeds = Borrow(arrays, borrowed);
+  const Feeds feeds = Borrow(session, arrays, borrowed);
   RunOptions options;
   if (timeout) options.limits.deadline = DeadlineAfter(*timeout);
   if (buffers) {
@@ -118,7 +145,7 @@ nb::list Run(const Session& session, const nb::dict& arrays, std::optional<doubl
   for (Tensor& output : WithoutGil([&] { return session.Run(feeds, options); })) {
     const std::string& name = session.outputs()[outputs.size()].name;
     outputs.append(buffers && options.out.contains(name) ? nb::object((*buffers)[ToText(name)])
-                                                         : ToNumpy(std::move(output)));
+                                                         : ToValue(std::move(output)));
   }
   return outputs;
 }
@@ -139,7 +166,7 @@ void Trim(const Session& session) {
 
 nb::list Trace(const Session& session, const nb::dict& arrays) {
   BorrowedArrays borrowed;
-  const Feeds feeds = Borrow(arrays, borrowed);
+  const Feeds feeds = Borrow(session, arrays, borrowed);
   std::vector<std::pair<NodeReport, Seconds>> steps;
   const auto record = [&](const NodeEvent& event) {
     steps.emplace_back(event.node, event.end - event.start);
@@ -158,6 +185,7 @@ void BindSession(nb::module_& module) {
       .def("inputs", [](const Session& self) { return ToPython(self.inputs()); })
       .def("optional_inputs", [](const Session& self) { return ToPython(self.optional_inputs()); })
       .def("outputs", [](const Session& self) { return ToPython(self.outputs()); })
+      .def("metadata", MetadataOf)
       .def("run", Run, "feeds"_a, "timeout"_a.none(), "out"_a.none())
       .def("cache_stats", StatsOf)
       .def("trim", Trim)

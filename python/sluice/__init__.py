@@ -5,13 +5,15 @@ session = sluice.Session("digits.onnx", threads=2)
 """
 
 from sluice import _core, eager
+from sluice._declarations import ModelMetadata, TensorSpec
 from sluice._process import Info, configure_threads, info
-from sluice._session import CacheStats, Candidate, Session, Step, StepTime, TensorSpec
+from sluice._session import CacheStats, Candidate, Session, Step, StepTime
 
 __all__ = [
     "CacheStats",
     "Candidate",
     "Info",
+    "ModelMetadata",
     "Session",
     "Step",
     "StepTime",

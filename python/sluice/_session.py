@@ -11,25 +11,10 @@ from pathlib import Path
 from typing import Any
 
 from sluice import _core
+from sluice._declarations import ModelMetadata, TensorSpec, spec_of
 from sluice._model_source import ModelBytes, ModelFile, ModelSource
 from sluice._tuning import TuningFile
-from sluice._types import Array, Input, Placement, Precision
-
-
-@dataclass(frozen=True)
-class TensorSpec:
-    """What a model declares about an input or an output."""
-
-    name: str
-    dtype: str | None  # As NumPy spells it: "float32". None is neither declared nor inferable.
-    shape: list[int | str | None] | None  # A str is a symbolic size; None is not declared.
-
-    @property
-    def type(self) -> str:
-        """As ONNX Runtime spells it: "tensor(float)"."""
-        renamed = {"float32": "float", "float64": "double", None: "undefined"}
-        onnx_name = renamed.get(self.dtype, self.dtype)
-        return f"tensor({onnx_name})"
+from sluice._types import Array, Placement, Precision, Value
 
 
 @dataclass(frozen=True)
@@ -150,27 +135,31 @@ class Session:
         self._output_index = {spec.name: i for i, spec in enumerate(self.get_outputs())}
 
     def get_inputs(self) -> list[TensorSpec]:
-        """Those that must be fed."""
-        return [TensorSpec(*fields) for fields in self._session.inputs()]
+        """Those that must be fed, unless their type is optional."""
+        return [spec_of(fields) for fields in self._session.inputs()]
 
     def get_overridable_initializers(self) -> list[TensorSpec]:
         """Weights that the model also lists as inputs. Feeding one overrides it."""
-        return [TensorSpec(*fields) for fields in self._session.optional_inputs()]
+        return [spec_of(fields) for fields in self._session.optional_inputs()]
 
     def get_outputs(self) -> list[TensorSpec]:
-        return [TensorSpec(*fields) for fields in self._session.outputs()]
+        return [spec_of(fields) for fields in self._session.outputs()]
+
+    def get_modelmeta(self) -> ModelMetadata:
+        return ModelMetadata(*self._session.metadata())
 
     def run(
         self,
         output_names: Sequence[str] | None,
-        input_feed: Mapping[str, Input],
+        input_feed: Mapping[str, Value],
         *,
         timeout: float | None = None,
         out: Mapping[str, Array] | None = None,
-    ) -> list[Array]:
+    ) -> list[Any]:
         """Returns the named outputs, or all of them.
 
-        Inputs are read in place, while other Python threads go on.
+        Inputs are read in place, while other Python threads go on. Strings are arrays of str, a
+        sequence is a list, a map is a dict, and an empty optional is None.
 
         Args:
             timeout: in seconds. It is checked between nodes.
@@ -191,11 +180,11 @@ class Session:
         outputs = self._session.run(_as_dict(input_feed), timeout, buffers)
         return [outputs[i] for i in wanted]
 
-    def explain(self, input_feed: Mapping[str, Input]) -> list[Step]:
+    def explain(self, input_feed: Mapping[str, Value]) -> list[Step]:
         """Runs once, and says which kernel took each step, and why."""
         return [_step(fields) for fields, _ in self._session.trace(_as_dict(input_feed))]
 
-    def profile(self, input_feed: Mapping[str, Input], runs: int = 10) -> list[StepTime]:
+    def profile(self, input_feed: Mapping[str, Value], runs: int = 10) -> list[StepTime]:
         """Each step's mean time over some warm runs, the slowest first."""
         if runs < 1:
             raise ValueError(f"runs is {runs}: expected 1 or more")
