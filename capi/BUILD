@@ -16,6 +16,7 @@ cc_library(
     implementation_deps = [
         "//config:onednn",
         "//core/error",
+        "//core/graph",
         "//core/session",
         "//core/session:precision_names",
         "//core/tensor:internal",

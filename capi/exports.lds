@@ -31,5 +31,13 @@ SLUICE_1 {
 SLUICE_2 {
   global:
     SluiceSessionRunInto;
+    SluiceSpecContents;
+    SluiceSpecIsOptional;
+    SluiceTensorFromStrings;
+    SluiceTensorItem;
+    SluiceTensorItemCount;
+    SluiceTensorMap;
+    SluiceTensorSequence;
+    SluiceTensorString;
     SluiceTensorWrapBuffer;
 } SLUICE_1;

@@ -1,13 +1,16 @@
 #include "capi/sluice.h"
 
 #include <algorithm>
-#include <array>
+#include <cstring>
 #include <span>
 
 #include "capi/options.h"
 #include "config/onednn.h"
 #include "core/error/error.h"
+#include "core/graph/onnx_types.h"
 #include "core/session/session.h"
+#include "core/tensor/boxed.h"
+#include "core/tensor/dtype_set.h"
 #include "core/tensor/layout.h"
 
 struct SluiceError {
@@ -23,6 +26,8 @@ struct SluiceTensor {
 struct SluiceSpec {
   std::string name;
   int type;
+  bool optional;
+  std::vector<SluiceSpec> contents;
   std::optional<sluice::Shape> shape;
 };
 
@@ -35,33 +40,16 @@ struct SluiceSession {
 namespace sluice::capi {
 namespace {
 
-struct Type {
-  int number;
-  DType dtype;
-};
-
-constexpr auto kTypes = std::to_array<Type>({
-    {kSluiceFloat32, DType::kFloat32},
-    {kSluiceFloat64, DType::kFloat64},
-    {kSluiceFloat16, DType::kFloat16},
-    {kSluiceBFloat16, DType::kBFloat16},
-    {kSluiceInt8, DType::kInt8},
-    {kSluiceInt16, DType::kInt16},
-    {kSluiceInt32, DType::kInt32},
-    {kSluiceInt64, DType::kInt64},
-    {kSluiceUint8, DType::kUint8},
-    {kSluiceUint16, DType::kUint16},
-    {kSluiceUint32, DType::kUint32},
-    {kSluiceUint64, DType::kUint64},
-    {kSluiceBool, DType::kBool},
-});
-
-int NumberOf(DType dtype) { return std::ranges::find(kTypes, dtype, &Type::dtype)->number; }
+int NumberOf(DType dtype) {
+  if (dtype == DType::kSequence) return kSluiceSequence;
+  if (dtype == DType::kMap) return kSluiceMap;
+  return dtype == DType::kNone ? kSluiceNone : static_cast<int>(OnnxCode(dtype));
+}
 
 DType DTypeNumbered(int number) {
-  const auto* type = std::ranges::find(kTypes, number, &Type::number);
-  Require(type != kTypes.end(), "no element type has the number ", number);
-  return type->dtype;
+  const std::optional<DType> dtype = DTypeFromOnnx(number);
+  if (!dtype) Invalid("no element type has the number ", number);
+  return *dtype;
 }
 
 // For when even an error cannot be allocated. Its text is short enough to need no memory.
@@ -92,10 +80,26 @@ std::span<T> ArrayOf(T* items, size_t count, std::string_view name) {
   return {count == 0 ? items : NotNull(items, name), count};
 }
 
+Shape ShapeOf(int rank, const int64_t* shape) {
+  Require(rank >= 0 && rank <= kMaxRank, "rank is ", rank, ": expected 0 to ", kMaxRank);
+  const std::span sizes = ArrayOf(shape, rank, "shape");
+  return {sizes.begin(), sizes.end()};
+}
+
+// Sets `*result` to what `make` gives, or to NULL.
+template <class Make>
+SluiceError* Making(SluiceTensor** result, bool writable, const Make& make) {
+  return ErrorOf([&] {
+    *NotNull(result, "tensor") = nullptr;
+    *result = new SluiceTensor{OrThrow(make()), writable};
+  });
+}
+
 std::vector<SluiceSpec> SpecsOf(const std::vector<TensorSpec>& declared) {
   std::vector<SluiceSpec> specs;
   for (const TensorSpec& spec : declared) {
-    specs.push_back({spec.name, spec.has_dtype ? NumberOf(spec.dtype) : kSluiceUnknownType});
+    specs.push_back({spec.name, spec.has_dtype ? NumberOf(spec.dtype) : kSluiceUnknownType,
+                     spec.optional, SpecsOf(spec.contents)});
     if (!spec.shape) continue;
     Shape& shape = specs.back().shape.emplace();
     for (const Dimension& dimension : *spec.shape) shape.push_back(dimension.size.value_or(-1));
@@ -147,22 +151,71 @@ SluiceError* SluiceTensorWrap(const void* data, int type, int rank, const int64_
 
 SluiceError* SluiceTensorWrapBuffer(void* data, int type, int rank, const int64_t* shape,
                                     const int64_t* strides, SluiceTensor** tensor) {
-  return ErrorOf([&] {
-    *NotNull(tensor, "tensor") = nullptr;
-    Require(rank >= 0 && rank <= kMaxRank, "rank is ", rank, ": expected 0 to ", kMaxRank);
-    const std::span sizes = ArrayOf(shape, rank, "shape");
-    *tensor = new SluiceTensor{
-        OrThrow(Tensor::Wrap(data, DTypeNumbered(type), {sizes.begin(), sizes.end()},
-                             strides == nullptr ? Strides() : Strides(strides, strides + rank)))};
+  return Making(tensor, /*writable=*/true, [&] {
+    Shape sizes = ShapeOf(rank, shape);
+    return Tensor::Wrap(data, DTypeNumbered(type), std::move(sizes),
+                        strides == nullptr ? Strides() : Strides(strides, strides + rank));
   });
 }
 
-const void* SluiceTensorData(const SluiceTensor* tensor) { return tensor->tensor.data(); }
+SluiceError* SluiceTensorFromStrings(const char* const* strings, const size_t* lengths, int rank,
+                                     const int64_t* shape, SluiceTensor** tensor) {
+  return Making(tensor, /*writable=*/false, [&] {
+    Shape sizes = ShapeOf(rank, shape);
+    CheckShape(sizes);
+    std::vector<std::string> copies;
+    for (const char* text : ArrayOf(strings, Product(sizes), "strings")) {
+      NotNull(text, "a string");
+      copies.emplace_back(text, lengths != nullptr ? lengths[copies.size()] : std::strlen(text));
+    }
+    return Tensor::FromStrings(std::move(sizes), std::move(copies));
+  });
+}
+
+SluiceError* SluiceTensorSequence(size_t count, SluiceTensor* const* items, SluiceTensor** tensor) {
+  return Making(tensor, /*writable=*/false, [&] {
+    std::vector<Tensor> shared;
+    for (const SluiceTensor* item : ArrayOf(items, count, "items"))
+      shared.push_back(NotNull(item, "an item")->tensor);
+    return Tensor::Sequence(std::move(shared));
+  });
+}
+
+SluiceError* SluiceTensorMap(const SluiceTensor* keys, const SluiceTensor* values,
+                             SluiceTensor** tensor) {
+  return Making(tensor, /*writable=*/false, [&] {
+    return Tensor::Map(NotNull(keys, "keys")->tensor, NotNull(values, "values")->tensor);
+  });
+}
+
+const void* SluiceTensorData(const SluiceTensor* tensor) {
+  return kBoxed.contains(tensor->tensor.dtype()) ? nullptr : tensor->tensor.data();
+}
 int SluiceTensorType(const SluiceTensor* tensor) { return NumberOf(tensor->tensor.dtype()); }
 int SluiceTensorRank(const SluiceTensor* tensor) { return tensor->tensor.rank(); }
 const int64_t* SluiceTensorShape(const SluiceTensor* tensor) {
   return tensor->tensor.shape().data();
 }
+
+const char* SluiceTensorString(const SluiceTensor* tensor, size_t index, size_t* length) {
+  const Tensor& strings = tensor->tensor;
+  if (strings.dtype() != DType::kString || std::cmp_greater_equal(index, strings.size()))
+    return nullptr;
+  const std::string_view text = strings.data<Text>()[index].view();
+  if (length != nullptr) *length = text.size();
+  return text.empty() ? "" : text.data();  // NOLINT(*-stringview-data-usage): of a whole string.
+}
+
+size_t SluiceTensorItemCount(const SluiceTensor* tensor) { return tensor->tensor.items().size(); }
+
+SluiceError* SluiceTensorItem(const SluiceTensor* tensor, size_t index, SluiceTensor** item) {
+  return Making(item, /*writable=*/false, [&]() -> absl::StatusOr<Tensor> {
+    const std::span<const Tensor> items = NotNull(tensor, "tensor")->tensor.items();
+    Require(index < items.size(), "index is ", index, ", but there are ", items.size(), " items");
+    return items[index];
+  });
+}
+
 void SluiceTensorFree(SluiceTensor* tensor) { delete tensor; }
 
 const char* SluiceSpecName(const SluiceSpec* spec) { return spec->name.c_str(); }
@@ -174,6 +227,12 @@ int SluiceSpecRank(const SluiceSpec* spec) {
 
 const int64_t* SluiceSpecShape(const SluiceSpec* spec) {
   return spec->shape ? spec->shape->data() : nullptr;
+}
+
+int SluiceSpecIsOptional(const SluiceSpec* spec) { return spec->optional ? 1 : 0; }
+
+const SluiceSpec* SluiceSpecContents(const SluiceSpec* spec, size_t index) {
+  return index < spec->contents.size() ? &spec->contents[index] : nullptr;
 }
 
 SluiceError* SluiceSessionLoad(const char* path, const char* const* options,

@@ -66,12 +66,32 @@ enum {
   kSluiceInt16 = 5,
   kSluiceInt32 = 6,
   kSluiceInt64 = 7,
+  kSluiceString = 8,
   kSluiceBool = 9,  // One byte, 0 or 1.
   kSluiceFloat16 = 10,
   kSluiceFloat64 = 11,
   kSluiceUint32 = 12,
   kSluiceUint64 = 13,
-  kSluiceBFloat16 = 16
+  kSluiceBFloat16 = 16,
+
+  // Each element has a byte to itself, and lies in its low bits.
+  kSluiceFloat8E4M3FN = 17,
+  kSluiceFloat8E4M3FNUZ = 18,
+  kSluiceFloat8E5M2 = 19,
+  kSluiceFloat8E5M2FNUZ = 20,
+  kSluiceUint4 = 21,
+  kSluiceInt4 = 22,
+  kSluiceFloat4E2M1 = 23,
+  kSluiceFloat8E8M0 = 24,
+  kSluiceUint2 = 25,
+  kSluiceInt2 = 26,
+  kSluiceFloat6E2M3 = 27,
+  kSluiceFloat6E3M2 = 28,
+
+  // A model's other values travel as tensors of rank 0.
+  kSluiceSequence = -1,
+  kSluiceMap = -2,
+  kSluiceNone = -3  // An optional that is empty. To feed one, leave the input out.
 };
 
 // Views `data`, which must outlive the tensor and is never written. Strides count elements, and
@@ -83,10 +103,30 @@ SluiceError* SluiceTensorWrap(const void* data, int type, int rank, const int64_
 SluiceError* SluiceTensorWrapBuffer(void* data, int type, int rank, const int64_t* shape,
                                     const int64_t* strides, SluiceTensor** tensor);
 
-const void* SluiceTensorData(const SluiceTensor* tensor);
+// Copies strings of UTF-8, in row-major order. If `lengths` is NULL, each ends with a NUL.
+SluiceError* SluiceTensorFromStrings(const char* const* strings, const size_t* lengths, int rank,
+                                     const int64_t* shape, SluiceTensor** tensor);
+
+// The items have one type. They may be freed at once, but memory that they wrap must stay.
+SluiceError* SluiceTensorSequence(size_t count, SluiceTensor* const* items, SluiceTensor** tensor);
+
+// Copies two row-major vectors of one length. The keys are int64 or strings.
+SluiceError* SluiceTensorMap(const SluiceTensor* keys, const SluiceTensor* values,
+                             SluiceTensor** tensor);
+
+const void* SluiceTensorData(const SluiceTensor* tensor);  // NULL unless it holds numbers or bools.
 int SluiceTensorType(const SluiceTensor* tensor);
 int SluiceTensorRank(const SluiceTensor* tensor);
 const int64_t* SluiceTensorShape(const SluiceTensor* tensor);
+
+// Lives as long as the tensor, and ends with a NUL that `length` does not count. `length` may be
+// NULL. Gives NULL past the last string.
+const char* SluiceTensorString(const SluiceTensor* tensor, size_t index, size_t* length);
+
+// The items of a sequence. A map has two: its keys and its values. The caller frees `item`.
+size_t SluiceTensorItemCount(const SluiceTensor* tensor);
+SluiceError* SluiceTensorItem(const SluiceTensor* tensor, size_t index, SluiceTensor** item);
+
 void SluiceTensorFree(SluiceTensor* tensor);
 
 // What a model declares about an input or an output. It lives as long as its session.
@@ -98,6 +138,10 @@ int SluiceSpecType(const SluiceSpec* spec);
 
 int SluiceSpecRank(const SluiceSpec* spec);              // -1 if it is not declared.
 const int64_t* SluiceSpecShape(const SluiceSpec* spec);  // -1 for a size that may vary.
+int SluiceSpecIsOptional(const SluiceSpec* spec);
+
+// Of a sequence: its item. Of a map: its key and its value. NULL past the last.
+const SluiceSpec* SluiceSpecContents(const SluiceSpec* spec, size_t index);
 
 // Sessions.
 
@@ -106,7 +150,7 @@ const int64_t* SluiceSpecShape(const SluiceSpec* spec);  // -1 for a size that m
 SluiceError* SluiceSessionLoad(const char* path, const char* const* options,
                                SluiceSession** session);
 
-size_t SluiceSessionInputCount(const SluiceSession* session);  // Of those that must be fed.
+size_t SluiceSessionInputCount(const SluiceSession* session);  // Without the weights.
 size_t SluiceSessionOutputCount(const SluiceSession* session);
 
 // NULL past the last.

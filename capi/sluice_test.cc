@@ -4,6 +4,7 @@
 #include <gtest/gtest.h>
 
 #include <array>
+#include <memory>
 #include <numeric>
 #include <span>
 #include <string>
@@ -174,11 +175,12 @@ TEST(LoadTest, NamesWhatIsWrong) {
 
 TEST(TensorTest, KeepsEachType) {
   const int64_t scalar = 0;
-  for (int type = 0; type <= 17; ++type) {
+  for (int type = 0; type <= 29; ++type) {
+    if (type == kSluiceString) continue;
     SluiceTensor* tensor = nullptr;
     const auto result = Take(SluiceTensorWrap(&scalar, type, 0, nullptr, nullptr, &tensor));
-    // ONNX's undefined type, strings, complex numbers and 8-bit floats.
-    if (type == 0 || type == 8 || type == 14 || type == 15 || type == 17) {
+    // ONNX's undefined type, complex numbers, and one past its last.
+    if (type == 0 || type == 14 || type == 15 || type == 29) {
       EXPECT_THAT(result, IsInvalid("no element type"));
       continue;
     }
@@ -187,6 +189,47 @@ TEST(TensorTest, KeepsEachType) {
     EXPECT_EQ(SluiceTensorData(tensor), &scalar);
     SluiceTensorFree(tensor);
   }
+}
+
+using OwnedTensor = std::unique_ptr<SluiceTensor, void (*)(SluiceTensor*)>;
+
+template <class Make, class... Arguments>
+OwnedTensor Made(Make make, Arguments... arguments) {
+  SluiceTensor* tensor = nullptr;
+  EXPECT_THAT(Take(make(arguments..., &tensor)), Succeeds());
+  return {tensor, SluiceTensorFree};
+}
+
+TEST(TensorTest, HoldsStringsInAMapInASequence) {
+  const int64_t count = 2;
+  const std::array<const char*, 2> texts = {"a\0b", ""};
+  const std::array<size_t, 2> lengths = {3, 0};
+  const std::array<float, 2> scores = {0.25, 0.75};
+  OwnedTensor map = Made(
+      SluiceTensorMap, Made(SluiceTensorFromStrings, texts.data(), lengths.data(), 1, &count).get(),
+      Made(SluiceTensorWrap, scores.data(), kSluiceFloat32, 1, &count, nullptr).get());
+  const std::array<SluiceTensor*, 1> items = {map.get()};
+  const OwnedTensor sequence = Made(SluiceTensorSequence, 1, items.data());
+  map.reset();
+
+  EXPECT_EQ(SluiceTensorType(sequence.get()), kSluiceSequence);
+  EXPECT_EQ(SluiceTensorData(sequence.get()), nullptr);
+  ASSERT_EQ(SluiceTensorItemCount(sequence.get()), 1);
+  map = Made(SluiceTensorItem, sequence.get(), 0);
+  const OwnedTensor keys = Made(SluiceTensorItem, map.get(), 0);
+  size_t length = 0;
+  const char* first = SluiceTensorString(keys.get(), 0, &length);
+  EXPECT_THAT(std::span(first, length + 1), ElementsAre('a', 0, 'b', 0));
+  EXPECT_STREQ(SluiceTensorString(keys.get(), 1, nullptr), "");
+  EXPECT_EQ(SluiceTensorString(keys.get(), 2, nullptr), nullptr);
+  const OwnedTensor values = Made(SluiceTensorItem, map.get(), 1);
+  EXPECT_EQ(static_cast<const float*>(SluiceTensorData(values.get()))[1], 0.75);
+
+  SluiceTensor* refused = nullptr;
+  EXPECT_THAT(Take(SluiceTensorItem(map.get(), 2, &refused)), IsInvalid("there are 2 items"));
+  EXPECT_THAT(Take(SluiceTensorMap(values.get(), keys.get(), &refused)), IsInvalid("are float32"));
+  EXPECT_THAT(Take(SluiceTensorWrap(&count, kSluiceString, 0, nullptr, nullptr, &refused)),
+              IsInvalid("cannot be made from plain memory"));
 }
 
 TEST(TensorTest, NamesWhatIsWrong) {
