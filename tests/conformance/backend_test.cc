@@ -8,6 +8,7 @@
 #include <map>
 #include <set>
 
+#include "absl/strings/match.h"
 #include "absl/strings/str_format.h"
 #include "absl/strings/str_join.h"
 #include "absl/strings/str_split.h"
@@ -26,17 +27,30 @@ std::ifstream OpenGenerated(std::string_view name) {
   return file;
 }
 
+struct StoredValue {
+  std::string kind;
+  std::string tensor;
+  std::vector<StoredValue> items;
+
+  Tensor Parse() const {
+    if (kind == "tensor") return ParseOnnxTensor(tensor);
+    std::vector<Tensor> parsed(items.size());
+    std::ranges::transform(items, parsed.begin(), &StoredValue::Parse);
+    return kind == "none" ? Tensor::None() : OrThrow(Tensor::Sequence(std::move(parsed)));
+  }
+};
+
 // The model and tensors are ONNX's messages. generator/case_file.py describes the file.
 struct Case {
   struct Output {
     double relative = 0;
     double absolute = 0;
-    std::string tensor;
+    StoredValue value;
   };
 
   std::string name;
   std::string model;
-  std::vector<std::string> inputs;
+  std::vector<StoredValue> inputs;
   std::vector<Output> outputs;
 };
 
@@ -49,6 +63,16 @@ std::string ReadMessage(std::istream& file) {
   return bytes;
 }
 
+StoredValue ReadValue(std::istream& file) {
+  StoredValue value;
+  file >> value.kind;
+  if (value.kind == "tensor") value.tensor = ReadMessage(file);
+  size_t count = 0;
+  if (value.kind == "sequence") file >> count;
+  while (value.items.size() < count) value.items.push_back(ReadValue(file));
+  return value;
+}
+
 std::vector<Case> ReadSuite(std::string_view suite) {
   std::ifstream file = OpenGenerated(absl::StrCat(suite, ".cases"));
   std::vector<Case> cases;
@@ -56,11 +80,11 @@ std::vector<Case> ReadSuite(std::string_view suite) {
   for (size_t inputs = 0, outputs = 0; file >> name >> inputs >> outputs;) {
     Case& test = cases.emplace_back(Case{.name = name, .model = ReadMessage(file)});
     test.inputs.resize(inputs);
-    for (std::string& input : test.inputs) input = ReadMessage(file);
+    for (StoredValue& input : test.inputs) input = ReadValue(file);
     test.outputs.resize(outputs);
     for (Case::Output& output : test.outputs) {
       file >> output.relative >> output.absolute;
-      output.tensor = ReadMessage(file);
+      output.value = ReadValue(file);
     }
   }
   return cases;
@@ -80,7 +104,7 @@ std::vector<Tensor> Outputs(const Case& test, const RunOptions& options = {}) {
   const Session session = OrThrow(Session::LoadFromMemory(test.model, Forced()));
   Feeds feeds;
   for (const TensorSpec& input : session.inputs())
-    feeds.emplace(input.name, ParseOnnxTensor(test.inputs.at(feeds.size())));
+    feeds.emplace(input.name, test.inputs.at(feeds.size()).Parse());
   return OrThrow(session.Run(feeds, options));
 }
 
@@ -92,7 +116,7 @@ std::string WrongInferredType(const Case& test) {
     output.dtype = output.dtype == DType::kBool ? DType::kInt8 : DType::kBool;
     output.has_dtype = false;
   }
-  InferOutputTypes(graph, StandardOps());
+  InferOutputTypes(graph, BuiltinOps());
   for (size_t i = 0; i < declared.size(); ++i) {
     const TensorSpec& inferred = graph.output_specs[i];
     if (!inferred.has_dtype) return absl::StrCat("output ", i, ": no type is inferred");
@@ -104,14 +128,29 @@ std::string WrongInferredType(const Case& test) {
   return "";
 }
 
+std::string DifferenceOfValues(const Tensor& expected, const Tensor& actual,
+                               const Case::Output& tolerance) {
+  if (expected.dtype() != actual.dtype() || !kBoxed.contains(expected.dtype()))
+    return Difference(expected, actual, tolerance.relative, tolerance.absolute);
+  if (expected.shape() != actual.shape() || expected.strings() != actual.strings()) {
+    return absl::StrCat("it is ", Dims{actual.shape()}, " ", absl::StrJoin(actual.strings(), "|"),
+                        ", expected ", Dims{expected.shape()}, " ",
+                        absl::StrJoin(expected.strings(), "|"));
+  }
+  if (expected.items().size() != actual.items().size()) return "the number of items differs";
+  std::string difference;
+  for (size_t i = 0; i < expected.items().size() && difference.empty(); ++i)
+    difference = DifferenceOfValues(expected.items()[i], actual.items()[i], tolerance);
+  return difference;
+}
+
 // Returns the first wrong value or type, if any. Throws Error.
 std::string RunCase(const Case& test, const RunOptions& options) {
   const std::vector<Tensor> outputs = Outputs(test, options);
   if (outputs.size() != test.outputs.size()) return "the number of outputs differs";
   for (size_t i = 0; i < outputs.size(); ++i) {
-    const auto& [relative, absolute, tensor] = test.outputs[i];
-    const std::string difference =
-        Difference(ParseOnnxTensor(tensor), outputs[i], relative, absolute);
+    const Case::Output& expected = test.outputs[i];
+    const std::string difference = DifferenceOfValues(expected.value.Parse(), outputs[i], expected);
     if (!difference.empty()) return absl::StrCat("output ", i, ": ", difference);
   }
   return WrongInferredType(test);
@@ -192,6 +231,11 @@ TEST_F(Conformance, EveryOpIsSwept) {
     if (test.name.ends_with("_one") && !test.outputs.empty()) with_unit_axis.insert(OpOf(test));
   }
   for (const OpDefinition* op : StandardOps().All()) {
+    // tests/python/values_test.py has the empty cases of these.
+    const std::string& name = op->name();
+    if (name.starts_with("Sequence") || name.ends_with("ToSequence") ||
+        name.ends_with("FromSequence") || name.starts_with("Optional"))
+      continue;
     EXPECT_TRUE(with_empty_axis.contains(op->name()) && with_unit_axis.contains(op->name()))
         << op->name() << " needs a row in generator/shape_table.py";
   }
@@ -263,7 +307,7 @@ TEST(Definitions, MatchTheSchemas) {
   std::ifstream file = OpenGenerated("schemas.txt");
   for (std::string line; std::getline(file, line);) {
     const std::vector<std::string> fields = absl::StrSplit(line, '\t');
-    const OpDefinition* op = StandardOps().Find(fields.at(0));
+    const OpDefinition* op = BuiltinOps().Find(fields.at(0));
     if (op == nullptr) continue;
     const int opset = std::stoi(fields.at(1));
     const std::string& part = fields.at(2);
@@ -278,8 +322,10 @@ TEST(Definitions, MatchTheSchemas) {
   }
   for (const auto& [mismatch, opsets] : opsets_by_mismatch)
     ADD_FAILURE() << mismatch << "\n  in opsets " << absl::StrJoin(opsets, ", ");
-  for (const OpDefinition* op : StandardOps().All())
+  for (const OpDefinition* op : BuiltinOps().All()) {
+    if (absl::StrContains(op->name(), '.')) continue;  // Of another domain.
     EXPECT_EQ(newest_opsets[op->name()], kNewestOpset) << op->name() << " has no schema";
+  }
 }
 
 }  // namespace

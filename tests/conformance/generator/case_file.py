@@ -2,6 +2,7 @@
 
 Each case is its name and its numbers of inputs and outputs, then its model, its inputs, and each
 output after its relative and absolute tolerance. A message is its length, a newline and its bytes.
+A value is "tensor" and a message, or "sequence" and a count of values, or "none".
 """
 
 from dataclasses import dataclass
@@ -36,17 +37,25 @@ def largest(array):
 
 
 def _framed(message):
-    if isinstance(message, np.ndarray | np.generic):
-        message = onnx.numpy_helper.from_array(np.asarray(message))
     data = message.SerializeToString()
     return b"%d\n%b\n" % (len(data), data)
+
+
+def _value(value):
+    if value is None:
+        return b"none\n"
+    if isinstance(value, list):
+        return b"sequence %d\n%b" % (len(value), b"".join(map(_value, value)))
+    if not isinstance(value, onnx.TensorProto):
+        value = onnx.numpy_helper.from_array(np.asarray(value))
+    return b"tensor " + _framed(value)
 
 
 def write_cases(path, cases):
     with path.open("wb") as file:
         for case in cases:
             file.write(f"{case.name} {len(case.inputs)} {len(case.outputs)}\n".encode())
-            file.writelines(map(_framed, [case.model, *case.inputs]))
+            file.writelines([_framed(case.model), *map(_value, case.inputs)])
             for output in case.outputs:
                 file.write(f"{output.relative} {output.absolute} ".encode())
-                file.write(_framed(output.value))
+                file.write(_value(output.value))

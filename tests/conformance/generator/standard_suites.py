@@ -41,8 +41,6 @@ def as_array(value):
 
 def _case(name, model, inputs, outputs, relative=1e-3, absolute=1e-7):
     graph = model.graph
-    if not all(value.type.HasField("tensor_type") for value in [*graph.input, *graph.output]):
-        return Case(name, model, [], [])  # A case file holds only tensors.
     expected = []
     for declared, value in zip(graph.output, outputs, strict=True):
         coarse = declared.type.tensor_type.elem_type == onnx.TensorProto.BFLOAT16
