@@ -12,14 +12,20 @@
 #include "core/elementwise/copy.h"
 #include "core/error/error.h"
 #include "core/session/info.h"
+#include "core/tensor/dtype_set.h"
 
 namespace sluice::cli {
 namespace {
 
+double ErrorBetween(std::span<const Tensor> references, std::span<const Tensor> others);
+
 // The largest difference, as a share of the largest finite value. Infinite where one side alone
-// has a NaN or an infinity, or the shapes differ.
+// has a NaN or an infinity, or the shapes or strings differ.
 double ErrorBetween(const Tensor& reference, const Tensor& other) {
-  if (reference.shape() != other.shape()) return HUGE_VAL;
+  if (reference.shape() != other.shape() || reference.strings() != other.strings()) return HUGE_VAL;
+  if (kBoxed.contains(reference.dtype()) || kBoxed.contains(other.dtype()))
+    return reference.dtype() == other.dtype() ? ErrorBetween(reference.items(), other.items())
+                                              : HUGE_VAL;
   const std::vector<double> a = ValuesAs<double>(reference);
   const std::vector<double> b = ValuesAs<double>(other);
   double largest = 0;
@@ -36,6 +42,7 @@ double ErrorBetween(const Tensor& reference, const Tensor& other) {
 }
 
 double ErrorBetween(std::span<const Tensor> references, std::span<const Tensor> others) {
+  if (references.size() != others.size()) return HUGE_VAL;
   double error = 0;
   for (size_t i = 0; i < references.size(); ++i)
     error = std::max(error, ErrorBetween(references[i], others[i]));

@@ -5,8 +5,10 @@
 #include <random>
 #include <set>
 
+#include "absl/strings/match.h"
 #include "absl/strings/numbers.h"
 #include "absl/strings/str_split.h"
+#include "cli/json_values.h"
 #include "cli/terminal.h"
 #include "core/elementwise/copy.h"
 #include "core/formats/tensor_files.h"
@@ -22,6 +24,23 @@ std::vector<TensorSpec> AllInputs(const Session& session) {
   return specs;
 }
 
+bool IsJson(std::string_view path) { return absl::EndsWithIgnoreCase(path, ".json"); }
+
+const std::string& SoleInput(const std::string& path, const Session& session) {
+  Require(session.inputs().size() == 1, "the model has ", session.inputs().size(),
+          " inputs: say which '", path, "' is, as -i NAME=FILE");
+  return session.inputs()[0].name;
+}
+
+NamedTensors::value_type ReadInput(const std::string& name, const std::string& path,
+                                   const Session& session) {
+  if (!IsJson(path)) return {name, OrThrow(LoadTensor(path))};
+  const std::vector<TensorSpec> specs = AllInputs(session);
+  const auto spec = std::ranges::find(specs, name, &TensorSpec::name);
+  return {name, spec != specs.end() ? ReadJsonValue(path, *spec)
+                                    : Tensor::None()};  // A run refuses the name.
+}
+
 // Both a name and a path may contain '=', so the model's own names decide where the name ends.
 NamedTensors ReadArgument(const std::string& argument, const Session& session) {
   size_t name_length = 0;
@@ -35,15 +54,12 @@ NamedTensors ReadArgument(const std::string& argument, const Session& session) {
     name_length = argument.find('=');
   }
   if (name_length > 0)
-    return {
-        {argument.substr(0, name_length), OrThrow(LoadTensor(argument.substr(name_length + 1)))}};
+    return {ReadInput(argument.substr(0, name_length), argument.substr(name_length + 1), session)};
+  if (IsJson(argument)) return {ReadInput(SoleInput(argument, session), argument, session)};
 
   NamedTensors tensors = OrThrow(LoadTensors(argument));
-  if (tensors.size() == 1 && tensors[0].first.empty()) {
-    Require(session.inputs().size() == 1, "the model has ", session.inputs().size(),
-            " inputs: say which '", argument, "' is, as -i NAME=FILE");
-    tensors[0].first = session.inputs()[0].name;
-  }
+  if (tensors.size() == 1 && tensors[0].first.empty())
+    tensors[0].first = SoleInput(argument, session);
   return tensors;
 }
 
@@ -99,6 +115,9 @@ std::map<std::string, SizeRange> ParseDimensions(const Session& session,
 // Integers are 0 or 1, which every index, mask and token type allows.
 Tensor MakeUp(const TensorSpec& spec, const std::map<std::string, int64_t>& sizes,
               std::mt19937& random) {
+  if (kBoxed.contains(spec.dtype))
+    Invalid("the input '", spec.name, "' is ", DescribeType(spec),
+            ", which cannot be made up: pass it with -i");
   if (!spec.shape)
     Invalid("the model does not give the shape of '", spec.name, "': pass it with -i");
   Shape shape;

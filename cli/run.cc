@@ -5,11 +5,12 @@
 #include "absl/strings/str_format.h"
 #include "cli/commands.h"
 #include "cli/inputs.h"
-#include "cli/json.h"
+#include "cli/json_values.h"
 #include "cli/terminal.h"
 #include "core/elementwise/copy.h"
 #include "core/error/error.h"
 #include "core/formats/tensor_files.h"
+#include "core/tensor/dtype_set.h"
 #include "core/tensor/layout.h"
 
 namespace sluice::cli {
@@ -17,12 +18,28 @@ namespace {
 
 constexpr size_t kValuesShown = 12;
 
+std::string FirstItems(const Json& value) {
+  std::string lines;
+  const auto add = [&](const Json& item) {
+    absl::StrAppend(&lines, "  ", Printable(Dump(item, -1)), "\n");
+  };
+  if (!value.is_array() && !value.is_null()) add(value);
+  if (!value.is_array()) return lines;
+  for (size_t i = 0; i < std::min(value.size(), kValuesShown); ++i) add(value[i]);
+  if (value.size() > kValuesShown) absl::StrAppend(&lines, "  ... of ", value.size(), "\n");
+  return lines;
+}
+
 // Prints it for people too, unless JSON was asked for.
 Json Summarize(const std::string& name, const Tensor& tensor, bool quietly) {
   Json summary = {{"name", name}, {"dtype", Name(tensor.dtype())}, {"shape", tensor.shape()}};
-  std::string text =
-      absl::StrCat(Printable(name), ": ", tensor.dtype(), Dims{tensor.shape()}, "\n");
-  if (const std::vector<double> values = ValuesAs<double>(tensor); !values.empty()) {
+  std::string text = absl::StrCat(Printable(name), ": ", tensor.dtype());
+  if (kTensorTypes.contains(tensor.dtype())) absl::StrAppend(&text, Dims{tensor.shape()});
+  text += '\n';
+  if (kBoxed.contains(tensor.dtype())) {
+    summary["value"] = ToJson(tensor);
+    text += FirstItems(summary["value"]);
+  } else if (const std::vector<double> values = ValuesAs<double>(tensor); !values.empty()) {
     const auto nan = std::ranges::find_if(values, [](double value) { return std::isnan(value); });
     const auto largest = nan != values.end() ? nan : std::ranges::max_element(values);
     const double least = nan != values.end() ? *nan : std::ranges::min(values);

@@ -2,12 +2,14 @@
 
 #include <algorithm>
 #include <array>
+#include <filesystem>
 
 #include "absl/strings/ascii.h"
 #include "absl/strings/numbers.h"
 #include "absl/strings/str_split.h"
 #include "absl/strings/strip.h"
 #include "core/elementwise/copy.h"
+#include "core/tensor/boxed.h"
 #include "core/tensor/dtype_set.h"
 #include "core/tensor/storage.h"
 
@@ -37,16 +39,66 @@ std::string_view ValueOf(std::string_view header, std::string_view key) {
   Invalid("its header has no '", key, "'");
 }
 
-std::pair<DType, bool> ParseTypeAndSwap(std::string_view value) {
+struct Element {
+  DType dtype;  // Of a character, for strings.
+  bool swapped = false;
+  std::optional<int32_t> characters;  // Of a string, with the NULs that pad it.
+};
+
+Element ParseElement(std::string_view value) {
   if (value.starts_with("[")) Unsupported("a structured array");
   Require(value.size() > 2, "its header has no element type");
   const std::string_view descr = value.substr(1, value.find(value[0], 1) - 1);
-  const std::string_view code =
-      descr.substr(std::min(descr.find_first_not_of("<>=|"), descr.size()));
+  std::string_view code = descr.substr(std::min(descr.find_first_not_of("<>=|"), descr.size()));
+  const bool swapped = descr.starts_with(">");
   for (const DType dtype : kAllTypes.members()) {
-    if (dtype != DType::kBFloat16 && TypeCode(dtype) == code) return {dtype, descr[0] == '>'};
+    if (dtype != DType::kBFloat16 && TypeCode(dtype) == code) return {dtype, swapped};
   }
-  Unsupported("the element type '", descr.substr(0, 16), "'; expected floats, integers or bools");
+  if (code == "O") Unsupported("pickled objects; save strings with astype(str)");
+  if (int32_t length = 0; absl::ConsumePrefix(&code, "U") && absl::SimpleAtoi(code, &length))
+    return {DType::kUint32, swapped, length};
+  Unsupported("the element type '", descr.substr(0, 16),
+              "'; expected floats, integers, bools or str");
+}
+
+// Converts between UTF-8 and UTF-32, which in the standard library only a path does in one call.
+template <class To, class From>
+std::basic_string<To> Recoded(std::basic_string_view<From> text) {
+  try {
+    return std::filesystem::path(text).string<To>();
+  } catch (const std::filesystem::filesystem_error&) {
+    Invalid("one of its strings is not Unicode");
+  }
+}
+
+// The characters of each string lie along the last axis.
+Tensor JoinCharacters(const Tensor& characters) {
+  const Tensor dense = AsContiguous(characters, characters.dtype());
+  Shape shape = dense.shape();
+  const int64_t width = shape.back();
+  shape.pop_back();
+  CheckAllocation(Product(shape) * int64_t{sizeof(std::string)});
+  std::vector<std::string> strings(Product(shape));
+  const uint32_t* next = dense.data<uint32_t>();
+  for (std::string& text : strings) {
+    std::u32string wide(next, next + width);
+    wide.erase(wide.find_last_not_of(U'\0') + 1);
+    text = Recoded<char, char32_t>(wide);
+    next += width;
+  }
+  return NewStrings(std::move(shape), std::move(strings));
+}
+
+// A row of UTF-32 for each string.
+Tensor SplitIntoCharacters(const Tensor& strings) {
+  std::vector<std::u32string> rows;
+  int64_t width = 1;
+  for (const std::string_view text : strings.strings())
+    width = std::max(width, std::ssize(rows.emplace_back(Recoded<char32_t>(text))));
+  Tensor characters = Zeros(DType::kUint32, {std::ssize(rows), width});
+  for (size_t i = 0; i < rows.size(); ++i)
+    std::ranges::copy(rows[i], characters.data<uint32_t>() + i * width);
+  return characters;
 }
 
 Shape ParseShape(std::string_view value) {
@@ -83,13 +135,18 @@ Tensor ReadNpy(int64_t size, absl::FunctionRef<void(void*, int64_t)> read) {
   Require(length <= kLongestHeader, "its header claims to be ", length, " bytes long");
   const std::string header = take(length);
 
-  const auto [dtype, swapped] = ParseTypeAndSwap(ValueOf(header, "descr"));
+  const auto [dtype, swapped, characters] = ParseElement(ValueOf(header, "descr"));
   Shape shape = ParseShape(ValueOf(header, "shape"));
+  std::vector<int64_t> order = Iota(std::ssize(shape));
+  if (ValueOf(header, "fortran_order").starts_with("True")) std::ranges::reverse(order);
+  if (characters) {
+    order.push_back(std::ssize(shape));
+    shape.push_back(*characters);
+    CheckShape(shape);
+  }
   const int64_t bytes = BytesOf(dtype, shape);
   Require(bytes <= size, "it is cut off: ", dtype, Dims{shape}, " takes ", bytes, " bytes, and ",
           size, " are left");
-  std::vector<int64_t> order = Iota(std::ssize(shape));
-  if (ValueOf(header, "fortran_order").starts_with("True")) std::ranges::reverse(order);
 
   Tensor tensor = NewTensor(Ordered(dtype, std::move(shape), order));
   auto* data = tensor.data<uint8_t>();
@@ -98,16 +155,22 @@ Tensor ReadNpy(int64_t size, absl::FunctionRef<void(void*, int64_t)> read) {
     std::reverse(data + at, data + at + SizeOf(dtype));
   }
   NormalizeBools(tensor);
-  return tensor;
+  return characters ? JoinCharacters(tensor) : tensor;
 }
 
 std::string WriteNpy(const Tensor& tensor) {
-  const Tensor dense =
-      AsContiguous(tensor, tensor.dtype() == DType::kBFloat16 ? DType::kFloat32 : tensor.dtype());
+  const DType dtype = tensor.dtype();
+  const bool is_text = dtype == DType::kString;
+  const bool is_foreign = dtype == DType::kBFloat16 || kNarrowFloats.contains(dtype);
+  const DType written = is_foreign                        ? DType::kFloat32
+                        : kNarrowIntegers.contains(dtype) ? DType::kInt8
+                                                          : dtype;
+  const Tensor dense = is_text ? SplitIntoCharacters(tensor) : AsContiguous(tensor, written);
   std::string header =
-      absl::StrCat("{'descr': '", SizeOf(dense.dtype()) == 1 ? "|" : "<", TypeCode(dense.dtype()),
-                   "', 'fortran_order': False, 'shape': (", absl::StrJoin(dense.shape(), ", "),
-                   dense.rank() == 1 ? "," : "", "), }");
+      absl::StrCat("{'descr': '", SizeOf(dense.dtype()) == 1 ? "|" : "<",
+                   is_text ? absl::StrCat("U", dense.shape()[1]) : TypeCode(written),
+                   "', 'fortran_order': False, 'shape': (", absl::StrJoin(tensor.shape(), ", "),
+                   tensor.rank() == 1 ? "," : "", "), }");
   constexpr int64_t kPreamble = 10;
   header.resize(RoundUp(kPreamble + std::ssize(header) + 1, 64) - kPreamble - 1, ' ');
   header += '\n';

@@ -13,7 +13,7 @@ namespace sluice {
 // Reads a file of `size` bytes from the front, through read(into, bytes).
 Tensor ReadNpy(int64_t size, absl::FunctionRef<void(void*, int64_t)> read);
 
-// NumPy has no bfloat16, so that is written as float32.
+// A type that NumPy lacks is written as float32 or int8. Takes no sequence or map.
 std::string WriteNpy(const Tensor& tensor);
 
 }  // namespace sluice

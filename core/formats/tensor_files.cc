@@ -5,6 +5,7 @@
 #include "core/formats/npy.h"
 #include "core/formats/npz.h"
 #include "core/formats/onnx_reader.h"
+#include "core/tensor/dtype_set.h"
 
 namespace sluice {
 namespace {
@@ -23,6 +24,22 @@ NamedTensors Read(const std::filesystem::path& path) {
     return ReadNpz(file.Head(file.size()));
   Require(mistake.empty(), "it is ", mistake, ": expected a .npy, .npz or ONNX .pb file");
   return {{"", ParseOnnxTensor(file.Head(file.size()))}};
+}
+
+void AppendArrays(const std::string& name, const Tensor& value, NamedTensors& arrays) {
+  const std::span<const Tensor> items = value.items();
+  for (size_t i = 0; i < items.size(); ++i) {
+    const std::string part =
+        value.dtype() == DType::kSequence ? absl::StrCat(i) : (i == 0 ? "keys" : "values");
+    AppendArrays(absl::StrCat(name, "/", part), items[i], arrays);
+  }
+  if (!kContainers.contains(value.dtype())) arrays.emplace_back(name, value);
+}
+
+NamedTensors ArraysOf(const NamedTensors& values) {
+  NamedTensors arrays;
+  for (const auto& [name, value] : values) AppendArrays(name, value, arrays);
+  return arrays;
 }
 
 }  // namespace
@@ -46,7 +63,7 @@ absl::StatusOr<Tensor> LoadTensor(const std::filesystem::path& path) {
 absl::Status SaveTensors(const std::filesystem::path& path, const NamedTensors& tensors) {
   return Catching([&] {
     InContext([&] { return absl::StrCat("cannot write '", path.string(), "'"); },
-              [&] { ReplaceFile(path, WriteNpz(tensors)); });
+              [&] { ReplaceFile(path, WriteNpz(ArraysOf(tensors))); });
   });
 }
 

@@ -17,6 +17,7 @@ absl::StatusOr<Tensor> LoadTensor(const std::filesystem::path& path);
 absl::StatusOr<NamedTensors> LoadTensors(const std::filesystem::path& path);
 
 // To a .npz file, whose names cannot hold a NUL. A failure leaves an existing file as it was.
+// A sequence is saved as NAME/0, NAME/1 and so on, and a map as NAME/keys and NAME/values.
 absl::Status SaveTensors(const std::filesystem::path& path, const NamedTensors& tensors);
 
 }  // namespace sluice

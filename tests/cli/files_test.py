@@ -58,14 +58,14 @@ def test_another_width_is_converted_with_a_note_if_it_fits(sluice, tmp_path):
 def test_damaged_inputs_are_named(sluice, tmp_path):
     model = identity(tmp_path, "f4")
     np.savez(tmp_path / "x.npz", x=WEIGHTS)
-    np.save(tmp_path / "text.npy", np.array(["a"]))
+    np.save(tmp_path / "text.npy", np.array(["a"], object))
     archive = (tmp_path / "x.npz").read_bytes()
     for contents, message in [
         (sluice.seven.read_bytes()[:-1], "cut off"),
         (sluice.seven.read_bytes()[:20], "cut off"),
         (archive[:-30], "cut off"),
         (archive.replace(WEIGHTS.tobytes(), ONES.tobytes()), "CRC"),
-        ((tmp_path / "text.npy").read_bytes(), "the element type '<U1'"),
+        ((tmp_path / "text.npy").read_bytes(), "astype(str)"),
         (b"1,2,3\n", "not a .npy"),
     ]:
         (tmp_path / "bad").write_bytes(contents)
