@@ -50,7 +50,9 @@ gated_library(
     feature = CLASSICAL_OPS,
     deps = [
         ":op_set",
+        "//core/ops/ml",
         "//core/ops/text",
+        "//kernels/stock/ml",
         "//kernels/stock/text",
     ],
 )

@@ -1,0 +1,639 @@
+"""The ops of ai.onnx.ml. bench/check_classical.py compares converted models with ONNX Runtime."""
+
+import itertools
+import operator
+
+import numpy as np
+import onnx
+import pytest
+import sluice
+from numpy.testing import assert_allclose, assert_array_equal
+from onnx import TensorProto, helper
+from onnx.numpy_helper import from_array
+from onnx.reference import ReferenceEvaluator
+
+NAN, INF = float("nan"), float("inf")
+TESTS = {
+    "BRANCH_LEQ": operator.le,
+    "BRANCH_LT": operator.lt,
+    "BRANCH_GTE": operator.ge,
+    "BRANCH_GT": operator.gt,
+    "BRANCH_EQ": operator.eq,
+    "BRANCH_NEQ": operator.ne,
+}
+# Features and thresholds are both drawn from these, so they often meet.
+VALUES = [-INF, -2.5, -1.0, -0.0, 0.0, 2.0**-126, 1.0, 1 + 2.0**-23, 3.0, INF, NAN]
+
+
+def floats(values):
+    return np.array(values, np.float32)
+
+
+def strings(values):
+    return np.array(values, object)
+
+
+def tensor_type(dtype):
+    return helper.make_tensor_type_proto(helper.np_dtype_to_tensor_dtype(np.dtype(dtype)), None)
+
+
+def model(op, types, **attributes):
+    inputs = [helper.make_value_info(f"x{i}", each) for i, each in enumerate(types)]
+    outputs = ["label", "y"] if op.endswith("Classifier") else ["y"]
+    node = helper.make_node(op, [x.name for x in inputs], outputs, "it", domain="ai.onnx.ml")
+    for name, value in attributes.items():
+        if value is not None:
+            held = from_array(value) if isinstance(value, np.ndarray) else value
+            node.attribute.append(helper.make_attribute(name, held))
+    graph = helper.make_graph([node], op, inputs, [onnx.ValueInfoProto(name=y) for y in outputs])
+    opsets = [helper.make_opsetid("", 21), helper.make_opsetid("ai.onnx.ml", 5)]
+    return helper.make_model(graph, opset_imports=opsets)
+
+
+def load(op, *dtypes, threads=None, **attributes):
+    proto = model(op, map(tensor_type, dtypes), **attributes)
+    return sluice.Session(proto.SerializeToString(), threads=threads)
+
+
+def run(op, *inputs, **attributes):
+    session = load(op, *(x.dtype for x in inputs), **attributes)
+    outputs = session.run(None, {f"x{i}": x for i, x in enumerate(inputs)})
+    return outputs if len(outputs) > 1 else outputs[0]
+
+
+def run_on_map(op, entries, key, value, **attributes):
+    kind = helper.make_map_type_proto(key, helper.make_tensor_type_proto(value, []))
+    session = sluice.Session(model(op, [kind], **attributes).SerializeToString())
+    return session.run(None, {"x0": entries})[0]
+
+
+def reference(op, x, **attributes):
+    return ReferenceEvaluator(model(op, [tensor_type(x.dtype)], **attributes)).run(None, {"x0": x})
+
+
+def assert_same(actual, expected):
+    assert_array_equal(actual, expected, strict=True)
+
+
+class RandomTrees:
+    """Lopsided trees with every test, whose nodes have scattered ids and may have two parents."""
+
+    def __init__(self, random, count, targets, most_weights, dtype):
+        self.targets, self.dtype = targets, dtype
+        self.trees = []
+        for _ in range(count):
+            ids = random.permutation(99)[: random.integers(1, 24)].tolist()
+            nodes = {}
+            for place, node in enumerate(ids):
+                later = ids[place + 1 : place + 5]
+                if later and random.random() < 0.75:
+                    nodes[node] = (
+                        str(random.choice(list(TESTS))),
+                        int(random.integers(4)),
+                        float(random.choice(VALUES)),
+                        int(random.integers(2)),
+                        *random.choice(later, 2).tolist(),
+                    )
+                else:
+                    size = random.integers(most_weights + 1)
+                    values = random.standard_normal(size).astype(dtype)
+                    nodes[node] = list(
+                        zip(random.integers(targets, size=size), values, strict=True)
+                    )
+            self.trees.append(nodes)
+
+    def attributes(self, prefix):
+        nodes, weights = [], []
+        for tree, by_id in enumerate(self.trees):
+            for name, node in by_id.items():
+                is_leaf = isinstance(node, list)
+                nodes.append((tree, name, *(("LEAF", 0, 0.0, 0, 0, 0) if is_leaf else node)))
+                if is_leaf:
+                    weights += [(tree, name, int(target), value) for target, value in node]
+        names = ["treeids", "nodeids", "modes", "featureids", "values", "missing_value_tracks_true"]
+        names = [f"nodes_{name}" for name in [*names, "truenodeids", "falsenodeids"]]
+        names += [f"{prefix}_{name}" for name in ["treeids", "nodeids", "ids", "weights"]]
+        columns = [*zip(*nodes, strict=True), *zip(*weights, strict=True)]
+        lists = dict(zip(names, map(list, columns), strict=True))
+        if self.dtype == np.float64:
+            for name in "nodes_values", f"{prefix}_weights":
+                lists[f"{name}_as_tensor"] = np.array(lists.pop(name))
+        return lists
+
+    def weights(self, row):
+        """For each target, in the order of the trees."""
+        found = [[] for _ in range(self.targets)]
+        for nodes in self.trees:
+            node = next(iter(nodes.values()))
+            while not isinstance(node, list):
+                mode, feature, threshold, missing, yes, no = node
+                x = float(row[feature])
+                node = nodes[yes if TESTS[mode](x, threshold) or (missing and np.isnan(x)) else no]
+            for target, value in node:
+                found[target].append(value)
+        return found
+
+
+@pytest.mark.parametrize("dtype", [np.float32, np.float64])
+@pytest.mark.parametrize("aggregate", ["SUM", "AVERAGE", "MIN", "MAX"])
+@pytest.mark.parametrize(("targets", "most_weights"), [(1, 1), (3, 1), (3, 4)])
+def test_random_trees_give_the_bits_of_a_plain_walk(dtype, aggregate, targets, most_weights):
+    random = np.random.default_rng(list(f"{dtype}{aggregate}{targets}{most_weights}".encode()))
+    trees = RandomTrees(random, 21, targets, most_weights, dtype)
+    x = random.choice(VALUES, (53, 4)).astype(dtype)
+    if dtype == np.float64:
+        x[::3] *= 1 + 2.0**-40  # Lost in float32.
+    base = floats(random.standard_normal(targets))
+    combine = {
+        "SUM": lambda found: sum(found, dtype(0)),
+        "AVERAGE": lambda found: sum(found, dtype(0)) / dtype(21),
+        "MIN": lambda found: min(found, default=dtype(0)),
+        "MAX": lambda found: max(found, default=dtype(0)),
+    }[aggregate]
+    expected = floats(np.array([list(map(combine, trees.weights(row))) for row in x]) + base)
+    session = load(
+        "TreeEnsembleRegressor",
+        dtype,
+        n_targets=targets,
+        aggregate_function=aggregate,
+        base_values=base.tolist(),
+        **trees.attributes("target"),
+    )
+    kernels = set()
+    for rows in 1, 15, 16, 53:
+        assert_same(session.run(None, {"x0": x[:rows]})[0], expected[:rows])
+        kernels.add(session.explain({"x0": x[:rows]})[0].kernel)
+    assert kernels == {"trees, several at once", "trees, several rows at once"}
+    assert session.run(None, {"x0": x[:0]})[0].shape == (0, targets)
+
+
+def test_trees_give_the_same_for_any_batch_and_threads():
+    random = np.random.default_rng(0)
+    attributes = RandomTrees(random, 1500, 3, 1, np.float32).attributes("class")
+    attributes |= {"classlabels_int64s": [4, 5, 6], "post_transform": "SOFTMAX"}
+    x = floats(random.choice(VALUES, (2501, 4)))
+    one, two = (load("TreeEnsembleClassifier", x.dtype, threads=n, **attributes) for n in (1, 2))
+    expected = one.run(None, {"x0": x})
+    assert len(set(expected[0])) > 1
+    for rows in slice(None), slice(2490, None), slice(1100, 1101), slice(1000, 1100):
+        for actual, whole in zip(two.run(None, {"x0": x[rows]}), expected, strict=True):
+            assert_same(actual, whole[rows])
+
+
+@pytest.mark.parametrize("dtype", [np.float16, np.float32, np.float64])
+def test_tree_ensemble_finds_members_of_sets(dtype):
+    random = np.random.default_rng(0)
+    sets = [random.choice(20, size).tolist() for size in (0, 1, 2, 3, 8, 15)]
+    trees = list(range(len(sets)))
+    x = np.array([*np.arange(-1, 21, 0.5), NAN], dtype)[:, None]
+    y = run(
+        "TreeEnsemble",
+        x,
+        n_targets=len(sets),
+        tree_roots=trees,
+        nodes_modes=np.full(len(sets), 6, np.uint8),
+        nodes_featureids=[0] * len(sets),
+        nodes_splits=np.zeros(len(sets), dtype),
+        nodes_missing_value_tracks_true=[tree % 2 for tree in trees],
+        nodes_trueleafs=[1] * len(sets),
+        nodes_falseleafs=[1] * len(sets),
+        nodes_truenodeids=trees,
+        nodes_falsenodeids=[len(sets)] * len(sets),
+        leaf_targetids=[*trees, 0],
+        leaf_weights=np.array([1] * len(sets) + [0], dtype),
+        membership_values=np.array([value for each in sets for value in [*each, NAN]], dtype),
+    )
+    expected = [np.isin(x, sets[tree]) | (np.isnan(x) & (tree % 2 == 1)) for tree in trees]
+    assert_same(y, np.hstack(expected).astype(dtype))
+
+
+@pytest.mark.parametrize("second_way_in", [False, True])
+def test_a_chain_of_equalities_is_a_set(second_way_in):
+    trees = RandomTrees(np.random.default_rng(0), 0, 1, 1, np.float32)
+    members = [3.0, -1.0, 0.0, 3.0, INF]
+    chain = {i: ("BRANCH_EQ", 0, x, int(i == 3), 6, i + 1) for i, x in enumerate(members)}
+    root = ("BRANCH_LT", 1, 0.0, 0, 0, 2 if second_way_in else 7)
+    last = ("BRANCH_EQ", 1, 1.0, 0, 6, 7)  # Of another feature.
+    trees.trees = [{9: root, **chain, 5: last, 6: [(0, 1.0)], 7: [(0, 2.0)]}]
+    x = floats(list(itertools.product(VALUES, [-1, 1])))
+    y = run("TreeEnsembleRegressor", x, n_targets=1, **trees.attributes("target"))
+    assert y.tolist() == [trees.weights(row)[0] for row in x]
+
+
+def test_a_deep_tree_whose_nodes_share_their_children_loads():
+    depth = 100_000
+    below = list(range(1, depth + 1))
+    y = run(
+        "TreeEnsembleRegressor",
+        floats([[1]]),
+        n_targets=1,
+        nodes_treeids=[0] * (depth + 1),
+        nodes_nodeids=[0, *below],
+        nodes_featureids=[0] * (depth + 1),
+        nodes_values=[0.0] * (depth + 1),
+        nodes_modes=["BRANCH_LEQ"] * depth + ["LEAF"],
+        nodes_truenodeids=[*below, 0],
+        nodes_falsenodeids=[*below, 0],
+        target_treeids=[0],
+        target_nodeids=[depth],
+        target_ids=[0],
+        target_weights=[7.0],
+    )
+    assert y == 7
+
+
+SIDES = floats([[-1], [1]])
+STUMP = {
+    "nodes_treeids": [0, 0, 0],
+    "nodes_nodeids": [0, 1, 2],
+    "nodes_featureids": [0, 0, 0],
+    "nodes_modes": ["BRANCH_LEQ", "LEAF", "LEAF"],
+    "nodes_values": [0.0, 0.0, 0.0],
+    "nodes_truenodeids": [1, 0, 0],
+    "nodes_falsenodeids": [2, 0, 0],
+}
+
+
+def stump(classes, weights, **more):
+    """Half of the weights are the left leaf's."""
+    return {
+        **STUMP,
+        "class_treeids": [0] * len(classes),
+        "class_nodeids": sorted([1, 2] * (len(classes) // 2)),
+        "class_ids": classes,
+        "class_weights": weights,
+        "classlabels_int64s": [5, 7],
+        **more,
+    }
+
+
+# The results are ONNX Runtime's.
+@pytest.mark.parametrize(
+    ("classes", "weights", "base", "transform", "labels", "scores"),
+    [
+        ([0, 0], [0.5, 0.7], None, "NONE", [5, 7], [0.5, 0.5, 0.3, 0.7]),
+        ([0, 0], [0.2, 0.7], None, "LOGISTIC", [5, 7], [0.45, 0.55, 0.332, 0.668]),
+        ([0, 0], [0.2, 0.7], [0.05], "SOFTMAX", [5, 7], [0.75, 0.25, 0.25, 0.75]),
+        ([0, 0], [-0.2, 0.3], None, "NONE", [5, 7], [0.2, -0.2, -0.3, 0.3]),
+        ([0, 0], [-0.2, 0.3], [0.05], "LOGISTIC", [5, 7], [0.537, 0.463, 0.413, 0.587]),
+        ([0, 0], [0.2, 0.7], [0.01, 0.04], "NONE", [5, 7], [0.21, 0, 0.71, 0]),
+        ([1, 1], [0.2, 0.7], [0.05], "SOFTMAX", [5, 7], [0.45, 0.55, 0.332, 0.668]),
+        ([0, 1] * 2, [0.8, -0.2, 0.3, 0.1], [0.05], "NONE", [0, 1], [0.85, -0.2, 0.35, 0.1]),
+        ([0, 1] * 2, [0.8, 0.2, 0.3, 0.7], [0.0, 0.04], "NONE", [1, 1], [-0.84, 0.84, -0.34, 0.34]),
+    ],
+)
+def test_trees_of_two_classes(classes, weights, base, transform, labels, scores):
+    attributes = stump(classes, weights, base_values=base, post_transform=transform)
+    label, y = run("TreeEnsembleClassifier", SIDES, **attributes)
+    assert label.tolist() == labels
+    assert_allclose(y.ravel(), scores, atol=5e-4)
+
+
+def test_a_class_that_no_leaf_scored_does_not_win():
+    attributes = stump([2, 1], [-0.5, 0.0], classlabels_int64s=None)
+    label, y = run("TreeEnsembleClassifier", SIDES, classlabels_strings=list("abc"), **attributes)
+    assert label.tolist() == ["c", "b"]
+    assert_same(y, floats([[0, 0, -0.5], [0, 0, 0]]))
+
+
+@pytest.mark.parametrize(
+    ("transform", "expected"),
+    [
+        ("NONE", [0.25, 0, 0.5]),
+        ("LOGISTIC", 1 / (1 + np.exp([-0.25, 0, -0.5]))),
+        ("SOFTMAX", np.exp([0.25, 0, 0.5]) / np.exp([0.25, 0, 0.5]).sum()),
+        ("SOFTMAX_ZERO", np.exp([0.25, -INF, 0.5]) / np.exp([0.25, 0.5]).sum()),
+        ("PROBIT", [-0.6745, -INF, 0]),
+    ],
+)
+def test_transforms(transform, expected):
+    attributes = {"targets": 3, "coefficients": [0.25, 0.0, 0.5], "post_transform": transform}
+    assert_allclose(run("LinearRegressor", floats([1]), **attributes), [expected], atol=1e-4)
+
+
+@pytest.mark.parametrize("dtype", [np.float32, np.float64, np.int32, np.int64])
+def test_linear_classifier(dtype):
+    random = np.random.default_rng(0)
+    x = random.integers(-5, 5, (30, 6)).astype(dtype)
+    weights, intercepts = floats(random.standard_normal((3, 6))), [0.5, -1.0, 2.0]
+    label, y = run(
+        "LinearClassifier",
+        x,
+        coefficients=weights.ravel().tolist(),
+        intercepts=intercepts,
+        classlabels_ints=[7, 8, 9],
+    )
+    expected = x @ weights.T + intercepts
+    assert_same(label, 7 + expected.argmax(1))
+    assert_allclose(y, expected, atol=1e-5)
+
+
+def test_linear_classifier_with_one_score():
+    attributes = {"coefficients": [0.5], "intercepts": [0.25], "classlabels_strings": ["no", "yes"]}
+    label, y = run("LinearClassifier", SIDES, **attributes)
+    assert label.tolist() == ["no", "yes"]
+    assert_same(y, floats([[1.25, -0.25], [0.25, 0.75]]))
+
+
+def support_vectors(random, kernel, count):
+    return {
+        "kernel_type": kernel,
+        "kernel_params": [0.25, 0.5, 3.0],
+        "support_vectors": random.standard_normal(count * 3).tolist(),
+    }
+
+
+@pytest.mark.parametrize("kernel", ["LINEAR", "POLY", "RBF", "SIGMOID"])
+# The reference's probabilities are wrong for more than two classes.
+@pytest.mark.parametrize(("classes", "probabilities"), [(2, False), (2, True), (4, False)])
+def test_svm_classifier(kernel, classes, probabilities):
+    random = np.random.default_rng(classes)
+    counts = [3, 1, 4, 2][:classes]
+    contests = classes * (classes - 1) // 2
+    attributes = support_vectors(random, kernel, sum(counts)) | {
+        "vectors_per_class": counts,
+        "coefficients": random.standard_normal((classes - 1) * sum(counts)).tolist(),
+        "rho": (random.standard_normal(contests) / 4).tolist(),
+        "classlabels_ints": list(range(10, 10 + classes)),
+    }
+    if probabilities:
+        attributes |= {name: random.random(contests).tolist() for name in ("prob_a", "prob_b")}
+    x = floats(random.standard_normal((20, 3)))
+    label, y = run("SVMClassifier", x, **attributes)
+    expected_label, expected = reference("SVMClassifier", x, **attributes)
+    assert_array_equal(label, expected_label)
+    assert_allclose(y, expected, atol=1e-5, rtol=1e-5)
+
+
+@pytest.mark.parametrize("wanted", [[0.3, 0.7], [0.1, 0.2, 0.3, 0.4]])
+def test_svm_finds_the_probabilities_that_explain_its_contests(wanted):
+    classes = len(wanted)
+    odds = np.array([a / b for a, b in itertools.combinations(wanted, 2)])
+    label, y = run(
+        "SVMClassifier",
+        floats([0]),
+        vectors_per_class=[1] * classes,
+        support_vectors=[0.0] * classes,
+        coefficients=[0.0] * classes * (classes - 1),
+        rho=(np.log(odds) / 2 + 0.125).tolist(),
+        prob_a=[-2.0] * len(odds),
+        prob_b=[0.25] * len(odds),
+        classlabels_ints=list(range(classes)),
+    )
+    assert label == classes - 1
+    assert_allclose(y, [wanted], atol=0.005)  # Where LIBSVM stops.
+
+
+def test_svm_classifier_without_vectors():
+    attributes = {"coefficients": [0.5, -0.25], "rho": [0.25], "classlabels_ints": [5, 7]}
+    label, y = run("SVMClassifier", floats([[-1], [1]]), **attributes)
+    assert label.tolist() == [7, 7]  # As ONNX Runtime has it.
+    assert_same(y, floats([[-0.25, 0.5], [0.75, 0]]))
+
+
+def test_svm_regressor_keeps_small_distances_between_large_features():
+    x = floats([[1e4, 1e4], [1e4 + 0.5, 1e4], [1e4, 1e4 + 2]])
+    attributes = {
+        "kernel_type": "RBF",
+        "kernel_params": [1.0, 0.0, 0.0],
+        "n_supports": 1,
+        "support_vectors": [1e4, 1e4],
+        "coefficients": [2.0],
+        "rho": [-1.0],
+    }
+    expected = 2 * np.exp([[0], [-0.25], [-4]]) - 1
+    assert_allclose(run("SVMRegressor", x, **attributes), expected, atol=1e-6)
+    assert_array_equal(run("SVMRegressor", x, one_class=1, **attributes), np.sign(expected))
+
+
+ROWS = floats([[-3, 4], [0, 0], [-1, -2]])
+
+
+@pytest.mark.parametrize(
+    ("op", "inputs", "attributes", "expected"),
+    [
+        ("Scaler", [np.array([[1, 2]])], {"offset": [0.5, 4.0], "scale": [2.0]}, floats([[1, -4]])),
+        ("Scaler", [np.array([1e8 + 1])], {"offset": [1e8], "scale": [1.0]}, floats([1])),
+        (
+            "Imputer",
+            [floats([[NAN, 0], [1, NAN]])],
+            {"imputed_value_floats": [5.0, 6.0], "replaced_value_float": NAN},
+            floats([[5, 0], [1, 6]]),
+        ),
+        ("Imputer", [floats([0, NAN])], {"imputed_value_floats": [5.0]}, floats([5, NAN])),
+        (
+            "Imputer",
+            [np.int32([[-1, 2]])],
+            {"imputed_value_int64s": [9], "replaced_value_int64": -1},
+            np.int32([[9, 2]]),
+        ),
+        ("Normalizer", [ROWS], {}, floats([[-0.75, 1], [0, 0], [1, 2]])),
+        ("Normalizer", [ROWS[:2]], {"norm": "L1"}, floats([[-3 / 7, 4 / 7], [0, 0]])),
+        ("Normalizer", [np.array([-3, 4])], {"norm": "L2"}, floats([-0.6, 0.8])),
+        ("Binarizer", [np.array([-1, 0, 1])], {"threshold": -0.5}, np.array([0, 1, 1])),
+        ("ArrayFeatureExtractor", [ROWS, np.array(1)], {}, floats([[4], [0], [-2]])),
+        ("ArrayFeatureExtractor", [ROWS[0], np.array([[1], [0]])], {}, floats([[4, -3]])),
+        (
+            "FeatureVectorizer",
+            [np.array([[1, 2, 3]]), floats([4])],
+            {"inputdimensions": [2, 2]},
+            floats([[1, 2, 4, 0]]),
+        ),
+        (
+            "OneHotEncoder",
+            [floats([[2.7, 0], [9, NAN]])],
+            {"cats_int64s": [0, 2]},
+            floats([[[0, 1], [1, 0]], [[0, 0], [0, 0]]]),
+        ),
+        (
+            "LabelEncoder",
+            [floats([1, NAN, -0.0, 5])],
+            {"keys_floats": [1.0, 1.0, NAN, 0.0], "values_int64s": [1, 2, 3, 4]},
+            np.array([1, 3, 4, -1]),
+        ),
+        (
+            "LabelEncoder",
+            [np.int32([7, 8])],
+            {
+                "keys_tensor": np.int32([8]),
+                "values_tensor": np.int16([3]),
+                "default_tensor": np.int16([42]),
+            },
+            np.int16([42, 3]),
+        ),
+    ],
+)
+def test_preparing_numbers(op, inputs, attributes, expected):
+    assert_same(run(op, *inputs, **attributes), expected)
+
+
+CATEGORIES = {"cats_strings": ["a", "é"], "cats_int64s": [10, 20]}
+
+
+@pytest.mark.parametrize(
+    ("op", "x", "attributes", "expected"),
+    [
+        ("OneHotEncoder", strings(["b", ""]), {"cats_strings": ["a", "b"]}, [[0, 1], [0, 0]]),
+        ("CategoryMapper", strings(["é", "z"]), CATEGORIES, [20, -1]),
+        ("CategoryMapper", np.array([10, 0]), CATEGORIES, ["a", "_Unused"]),
+        ("LabelEncoder", strings(["b", "z"]), {"classes_strings": ["a", "b"]}, [1, -1]),
+        ("LabelEncoder", np.array([1, 2]), {"classes_strings": ["a", "b"]}, ["b", "_Unused"]),
+        (
+            "LabelEncoder",
+            strings([["a"], ["b"]]),
+            {"keys_strings": ["a"], "values_strings": ["x"], "default_string": "?"},
+            [["x"], ["?"]],
+        ),
+    ],
+)
+def test_encoding_strings(op, x, attributes, expected):
+    assert run(op, x, **attributes).tolist() == expected
+
+
+@pytest.mark.parametrize("labels", [{"classlabels_int64s": [7, 5]}, {"classlabels_strings": "ab"}])
+def test_zip_map(labels):
+    ((name, keys),) = labels.items()
+    expected = [dict(zip(keys, row, strict=True)) for row in ROWS.tolist()]
+    assert run("ZipMap", ROWS, **{name: list(keys)}) == expected
+
+
+def test_dict_vectorizer():
+    types = TensorProto.STRING, TensorProto.FLOAT
+    y = run_on_map("DictVectorizer", {"c": 2.0, "z": 9.0}, *types, string_vocabulary=list("abc"))
+    assert_same(y, floats([[0, 0, 2]]))
+    types = TensorProto.INT64, TensorProto.STRING
+    y = run_on_map("DictVectorizer", {4: "four"}, *types, int64_vocabulary=[4, 5])
+    assert y.tolist() == [["four", ""]]
+
+
+@pytest.mark.parametrize(
+    ("entries", "attributes", "expected"),
+    [
+        ({9: 1.5, 2: 2.5}, {}, [2.5, 1.5]),
+        (
+            {9: 1.5, 2: 2.5},
+            {"map_form": "SPARSE", "max_map": 4, "cast_to": "TO_INT64"},
+            [0, 0, 2, 0],
+        ),
+        ({0: 1.5}, {"cast_to": "TO_STRING"}, ["1.500000"]),
+        ({1: "2.5", 0: "-3"}, {}, [-3, 2.5]),
+        ({1: "2.5", 0: str(2**53 + 1)}, {"cast_to": "TO_INT64"}, [2**53 + 1, 2]),
+    ],
+)
+def test_cast_map(entries, attributes, expected):
+    value = TensorProto.STRING if isinstance(entries[max(entries)], str) else TensorProto.FLOAT
+    y = run_on_map("CastMap", entries, TensorProto.INT64, value, **attributes)
+    assert y.tolist() == [expected]
+
+
+GOOD = {
+    "TreeEnsembleClassifier": stump([0, 0], [0.2, 0.7]),
+    "TreeEnsemble": {
+        "n_targets": 1,
+        "tree_roots": [0],
+        "nodes_modes": np.uint8([0]),
+        "nodes_featureids": [0],
+        "nodes_splits": floats([0]),
+        "nodes_trueleafs": [1],
+        "nodes_falseleafs": [1],
+        "nodes_truenodeids": [0],
+        "nodes_falsenodeids": [1],
+        "leaf_targetids": [0, 0],
+        "leaf_weights": floats([1, 2]),
+    },
+    "LinearClassifier": {
+        "coefficients": [1.0, 2.0, 3.0],
+        "intercepts": [0.0, 0.0, 0.0],
+        "classlabels_ints": [0, 1, 2],
+    },
+    "SVMClassifier": {
+        "vectors_per_class": [1, 1],
+        "support_vectors": [1.0, 2.0],
+        "coefficients": [1.0, -1.0],
+        "kernel_params": [1.0, 0.0, 2.0],
+        "rho": [0.0],
+        "prob_a": [1.0],
+        "prob_b": [0.0],
+        "classlabels_ints": [0, 1],
+    },
+    "SVMRegressor": {
+        "n_supports": 1,
+        "support_vectors": [1.0],
+        "coefficients": [1.0],
+        "rho": [0.0],
+    },
+    "LabelEncoder": {"keys_floats": [1.0], "values_int64s": [2]},
+}
+
+
+@pytest.mark.parametrize(
+    ("op", "change", "message"),
+    [
+        ("TreeEnsembleClassifier", {"nodes_truenodeids": [0, 0, 0]}, "cycle"),
+        ("TreeEnsembleClassifier", {"nodes_modes": ["BRANCH_LT", "LEAF", "BRANCH_LT"]}, "cycle"),
+        ("TreeEnsembleClassifier", {"nodes_modes": ["LEAF", "LEAF", "UP"]}, "'UP'"),
+        ("TreeEnsembleClassifier", {"nodes_falsenodeids": [3, 0, 0]}, "tree 0 has no such node"),
+        ("TreeEnsembleClassifier", {"nodes_falsenodeids": [2**32 + 2, 0, 0]}, "no such node"),
+        ("TreeEnsembleClassifier", {"nodes_nodeids": [0, 1, 1]}, "node 1 twice"),
+        ("TreeEnsembleClassifier", {"nodes_featureids": [-1, 0, 0]}, "'nodes_featureids' has -1"),
+        ("TreeEnsembleClassifier", {"class_ids": [0, 2]}, "'class_ids' has 2"),
+        ("TreeEnsembleClassifier", {"class_treeids": [0, 1]}, "tree 1 has no such node"),
+        ("TreeEnsembleClassifier", {"base_values": [0.0] * 3}, "'base_values' has 3 values"),
+        ("TreeEnsembleClassifier", {"nodes_values_as_tensor": floats([0] * 3)}, "both"),
+        ("TreeEnsembleClassifier", {"base_values_as_tensor": strings(["a"])}, "expected numbers"),
+        ("TreeEnsembleClassifier", {"classlabels_int64s": None}, "classlabels_int64s"),
+        ("TreeEnsembleClassifier", {"post_transform": "SQUARE"}, "'SQUARE'"),
+        ("TreeEnsemble", {"nodes_trueleafs": [0]}, "cycle"),
+        ("TreeEnsemble", {"nodes_falseleafs": [0]}, "'nodes_falsenodeids' has 1"),
+        ("TreeEnsemble", {"nodes_truenodeids": [2]}, "'nodes_truenodeids' has 2"),
+        ("TreeEnsemble", {"tree_roots": [1]}, "'tree_roots' has 1"),
+        ("TreeEnsemble", {"leaf_targetids": [0, 1]}, "'leaf_targetids' has 1"),
+        ("TreeEnsemble", {"n_targets": 2**40}, "'n_targets'"),
+        ("TreeEnsemble", {"nodes_modes": np.uint8([7])}, "'nodes_modes' has 7"),
+        ("TreeEnsemble", {"nodes_modes": np.uint8([6])}, "too few sets"),
+        ("TreeEnsemble", {"membership_values": floats([1, NAN])}, "too many sets"),
+        ("TreeEnsemble", {"aggregate_function": 4}, "'aggregate_function' has 4"),
+        ("SVMClassifier", {"vectors_per_class": [3, -1]}, "'vectors_per_class' has 3"),
+        ("SVMClassifier", {"vectors_per_class": [1, -1]}, "'vectors_per_class' has -1"),
+        ("SVMRegressor", {"n_supports": -1}, "'support_vectors'"),
+        ("LabelEncoder", {"keys_int64s": [1]}, "2 of the attributes"),
+        ("LabelEncoder", {"default_tensor": floats([0])}, "'default_tensor' is float32"),
+    ],
+)
+def test_a_bad_attribute_is_refused_at_load(op, change, message):
+    with pytest.raises(ValueError, match=f"node 'it' .*{message}"):
+        load(op, np.float32, **GOOD[op] | change)
+
+
+@pytest.mark.parametrize("op", GOOD)
+def test_a_table_of_the_wrong_length_is_refused_at_load(op):
+    run(op, SIDES, **GOOD[op])
+    # A row of a matrix, and the list of trees, may have any length.
+    free = {"tree_roots", "classlabels_int64s"}
+    free |= {"support_vectors"} if op == "SVMRegressor" else set()
+    for name, table in GOOD[op].items():
+        if name in free or isinstance(table, int):
+            continue
+        longer = [*table, table[0]]
+        longer = longer if isinstance(table, list) else np.array(longer)
+        with pytest.raises(ValueError, match=r"node 'it' .*(values: expected|holds)"):
+            load(op, np.float32, **GOOD[op] | {name: longer})
+
+
+@pytest.mark.parametrize(
+    ("op", "x", "attributes", "message"),
+    [
+        ("TreeEnsemble", floats([[]]), GOOD["TreeEnsemble"], "a tree reads feature 0"),
+        ("LinearClassifier", ROWS, GOOD["LinearClassifier"], "2 features: expected 1"),
+        ("SVMClassifier", ROWS, GOOD["SVMClassifier"], "2 features: expected 1"),
+        ("Scaler", ROWS, {"scale": [1.0] * 3}, "'scale' has 3 values: expected 2"),
+        ("Imputer", ROWS, {"imputed_value_int64s": [1]}, "'imputed_value_floats' has 0"),
+        ("FeatureVectorizer", ROWS, {"inputdimensions": [-1]}, "'inputdimensions' has -1"),
+        ("OneHotEncoder", np.array([3]), {"cats_int64s": [1], "zeros": 0}, "category 3 is unknown"),
+        ("LabelEncoder", np.array([3]), GOOD["LabelEncoder"], "X is int64"),
+        ("ZipMap", ROWS, {"classlabels_int64s": [1]}, "2 scores in a row"),
+    ],
+)
+def test_an_input_that_does_not_fit_is_refused(op, x, attributes, message):
+    with pytest.raises(ValueError, match=f"node 'it' .*{message}"):
+        run(op, x, **attributes)
