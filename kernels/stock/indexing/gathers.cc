@@ -1,6 +1,8 @@
 // Kernels that read by index.
 
+#include <algorithm>
 #include <cstring>
+#include <optional>
 
 #include "core/elementwise/formula_loop.h"
 #include "kernels/stock/indexing/indices.h"
@@ -11,11 +13,12 @@ namespace {
 
 constexpr double kIndexCycles = 4;
 constexpr int64_t kFewSlices = 8;  // One in so many, or fewer.
+constexpr int64_t kLongSliceBytes = 32;
 
 template <class Op, class Indexing>
-Kernel GatherSlices(const Op& op, Indexing indexing, KernelBuilder& builder) {
-  return [data = builder.ReadContiguous(op.data), indices = builder.ReadContiguous(op.indices),
-          element = SizeOf(op.data.dtype()), indexing = std::move(indexing)](const Call& call) {
+Kernel GatherSlices(const Op& op, Input data, Indexing indexing, KernelBuilder& builder) {
+  return [data, indices = builder.ReadContiguous(op.indices), element = SizeOf(op.data.dtype()),
+          indexing = std::move(indexing)](const Call& call) {
     const int64_t bytes = indexing.slice() * element;
     const auto copy = [source = call.input(data), target = call.output(), element, bytes](
                           int64_t i, int64_t offset) {
@@ -56,18 +59,34 @@ Kernel GatherStrided(const ops::Gather& op, KernelBuilder& builder) {
   };
 }
 
+// For dense data in another order, which the result keeps. So an image stays channels-last through
+// a Resize or a Pad, and is copied by whole pixels.
+std::optional<Kernel> GatherInOwnOrder(const ops::Gather& op, KernelBuilder& builder) {
+  const std::vector<int64_t> order = AxisOrder(builder.layout(op.data));
+  const Layout dense = Ordered(op.data.dtype(), op.data.shape(), order);
+  if (op.indices.rank() != 1 || !SameOffsets(builder.layout(op.data), dense)) return std::nullopt;
+  const AxisIndexing indexing(Permuted(dense, order).shape, op.indices.shape(),
+                              std::ranges::find(order, op.axis) - order.begin());
+  if (indexing.slice() * SizeOf(dense.dtype) < kLongSliceBytes) return std::nullopt;
+  builder.Produce(Ordered(dense.dtype, builder.output().shape, order));
+  return GatherSlices(op, builder.Read(op.data, dense), indexing, builder);
+}
+
 }  // namespace
 
 Kernel MakeGather(const ops::Gather& op, KernelBuilder& builder) {
-  if (!IsContiguous(builder.layout(op.data)) &&
-      kFewSlices * op.indices.size() <= op.data.shape()[op.axis]) {
-    return GatherStrided(op, builder);
+  if (!IsContiguous(builder.layout(op.data))) {
+    if (kFewSlices * op.indices.size() <= op.data.shape()[op.axis])
+      return GatherStrided(op, builder);
+    if (std::optional<Kernel> kernel = GatherInOwnOrder(op, builder)) return *std::move(kernel);
   }
-  return GatherSlices(op, AxisIndexing(op.data.shape(), op.indices.shape(), op.axis), builder);
+  return GatherSlices(op, builder.ReadContiguous(op.data),
+                      AxisIndexing(op.data.shape(), op.indices.shape(), op.axis), builder);
 }
 
 Kernel MakeGatherNd(const ops::GatherNd& op, KernelBuilder& builder) {
-  return GatherSlices(op, RowIndexing(op.data.shape(), op.indices.shape(), op.batch_axes), builder);
+  return GatherSlices(op, builder.ReadContiguous(op.data),
+                      RowIndexing(op.data.shape(), op.indices.shape(), op.batch_axes), builder);
 }
 
 Kernel MakeGatherElements(const ops::GatherElements& op, KernelBuilder& builder) {
