@@ -19,9 +19,17 @@ config_setting(
 
 filegroup(
     name = "sources",
-    srcs = glob(
-        ["sluice/*"],
-    ),
+    srcs = glob(["sluice/*"]),
+)
+
+filegroup(
+    name = "onnxruntime_sources",
+    srcs = glob(["sluice/onnxruntime/*"]),
+)
+
+filegroup(
+    name = "onnxruntime_capi_sources",
+    srcs = glob(["sluice/onnxruntime/capi/*"]),
 )
 
 # The folder that a wheel installs.
@@ -37,7 +45,11 @@ bundle(
         "nanobind",
         "nlohmann_json",
     ],
-    files = {":sources": "."},
+    files = {
+        ":onnxruntime_capi_sources": "onnxruntime/capi",
+        ":onnxruntime_sources": "onnxruntime",
+        ":sources": ".",
+    },
     libraries = "lib",
     licenses_in = "licenses",
     root = "site/sluice",

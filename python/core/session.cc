@@ -7,6 +7,7 @@
 #include <nanobind/stl/vector.h>
 
 #include <algorithm>
+#include <stop_token>
 
 #include "core/session/precision_names.h"
 #include "python/core/arrays.h"
@@ -127,12 +128,40 @@ std::chrono::steady_clock::time_point DeadlineAfter(double seconds) {
   return std::chrono::steady_clock::now() + std::chrono::ceil<std::chrono::nanoseconds>(wait);
 }
 
+// The steps of a run, which cannot become Python's objects until the GIL is back.
+class StepLog {
+ public:
+  Observer observer() {
+    return [this](const NodeEvent& event) {
+      entries_.push_back({event.node, event.start.time_since_epoch(), event.end - event.start});
+    };
+  }
+
+  void AppendTo(nb::list& list) const {
+    for (const auto& [node, start, time] : entries_)
+      list.append(nb::make_tuple(ToPython(node), start.count(), time.count()));
+  }
+
+ private:
+  struct Entry {
+    NodeReport node;
+    Seconds start;  // As time.monotonic() counts.
+    Seconds time;
+  };
+
+  std::vector<Entry> entries_;
+};
+
 nb::list Run(const Session& session, const nb::dict& arrays, std::optional<double> timeout,
-             const std::optional<nb::dict>& buffers) {
+             const std::optional<nb::dict>& buffers, const std::stop_source* stop,
+             std::optional<nb::list> steps) {
   BorrowedArrays borrowed;
   const Feeds feeds = Borrow(session, arrays, borrowed);
   RunOptions options;
   if (timeout) options.limits.deadline = DeadlineAfter(*timeout);
+  if (stop != nullptr) options.limits.stop = stop->get_token();
+  StepLog log;
+  if (steps) options.observer = log.observer();
   if (buffers) {
     for (const auto [key, array] : *buffers) {
       std::string name;
@@ -147,6 +176,7 @@ nb::list Run(const Session& session, const nb::dict& arrays, std::optional<doubl
     outputs.append(buffers && options.out.contains(name) ? nb::object((*buffers)[ToText(name)])
                                                          : ToValue(std::move(output)));
   }
+  if (steps) log.AppendTo(*steps);
   return outputs;
 }
 
@@ -167,26 +197,27 @@ void Trim(const Session& session) {
 nb::list Trace(const Session& session, const nb::dict& arrays) {
   BorrowedArrays borrowed;
   const Feeds feeds = Borrow(session, arrays, borrowed);
-  std::vector<std::pair<NodeReport, Seconds>> steps;
-  const auto record = [&](const NodeEvent& event) {
-    steps.emplace_back(event.node, event.end - event.start);
-  };
-  WithoutGil([&] { return session.Run(feeds, {.observer = record}); });
-
+  StepLog log;
+  WithoutGil([&] { return session.Run(feeds, {.observer = log.observer()}); });
   nb::list list;
-  for (const auto& [node, time] : steps) list.append(nb::make_tuple(ToPython(node), time.count()));
+  log.AppendTo(list);
   return list;
 }
 
 }  // namespace
 
 void BindSession(nb::module_& module) {
+  nb::class_<std::stop_source>(module, "StopSource")
+      .def(nb::init<>())
+      .def("request_stop", [](std::stop_source& self) { self.request_stop(); })
+      .def("stop_requested", [](const std::stop_source& self) { return self.stop_requested(); });
   nb::class_<Session>(module, "Session")
       .def("inputs", [](const Session& self) { return ToPython(self.inputs()); })
       .def("optional_inputs", [](const Session& self) { return ToPython(self.optional_inputs()); })
       .def("outputs", [](const Session& self) { return ToPython(self.outputs()); })
       .def("metadata", MetadataOf)
-      .def("run", Run, "feeds"_a, "timeout"_a.none(), "out"_a.none())
+      .def("run", Run, "feeds"_a, "timeout"_a.none(), "out"_a.none(), "stop"_a = nb::none(),
+           "steps"_a = nb::none())
       .def("cache_stats", StatsOf)
       .def("trim", Trim)
       .def("trace", Trace, "feeds"_a);

@@ -182,7 +182,7 @@ class Session:
 
     def explain(self, input_feed: Mapping[str, Value]) -> list[Step]:
         """Runs once, and says which kernel took each step, and why."""
-        return [_step(fields) for fields, _ in self._session.trace(_as_dict(input_feed))]
+        return [_step(fields) for fields, _, _ in self._session.trace(_as_dict(input_feed))]
 
     def profile(self, input_feed: Mapping[str, Value], runs: int = 10) -> list[StepTime]:
         """Each step's mean time over some warm runs, the slowest first."""
@@ -191,7 +191,7 @@ class Session:
         self.run(None, input_feed)
         ms: defaultdict[Step, float] = defaultdict(float)
         for _ in range(runs):
-            for fields, seconds in self._session.trace(_as_dict(input_feed)):
+            for fields, _, seconds in self._session.trace(_as_dict(input_feed)):
                 ms[_step(fields)] += 1000 * seconds / runs
         return sorted((StepTime(*item) for item in ms.items()), key=lambda time: -time.ms)
 
