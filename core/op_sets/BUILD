@@ -17,7 +17,10 @@ cc_library(
         ":op_set",
         ":vendor",
     ],
-    visibility = ["//core/session:__pkg__"],
+    visibility = [
+        "//core/session:__pkg__",
+        "//tests/op_sets:__pkg__",
+    ],
     deps = ["//core/backend"],
 )
 

@@ -26,12 +26,13 @@ void OfferOpSets(Backend& stock) {
   }
 }
 
-std::string_view FlagThatBringsBack(std::string_view op) {
+std::optional<OpSetOption> OpSetOf(std::string_view op) {
   if (op.starts_with("ai.onnx.ml.") || std::ranges::count(kTextOps, op) > 0)
-    return ClassicalOps().define == nullptr ? "--//core/op_sets:classical_ops=classical" : "";
-  if (op.starts_with("com.microsoft.") && VendorOps().define == nullptr)
-    return "--//core/op_sets:vendor_ops=vendor";
-  return "";
+    return {{"--//core/op_sets:classical_ops=classical", ClassicalOps().define != nullptr}};
+  // ONNX Runtime has one of its own in the default domain.
+  if (op.starts_with("com.microsoft.") || op == "SimplifiedLayerNormalization")
+    return {{"--//core/op_sets:vendor_ops=vendor", VendorOps().define != nullptr}};
+  return std::nullopt;
 }
 
 }  // namespace sluice

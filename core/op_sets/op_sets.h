@@ -2,6 +2,7 @@
 
 #pragma once
 
+#include <optional>
 #include <string_view>
 
 #include "core/backend/backend.h"
@@ -13,7 +14,12 @@ namespace sluice {
 void DefineOpSets(OpRegistry& ops);
 void OfferOpSets(Backend& stock);
 
-// Empty unless the op belongs to a set that this build lacks.
-std::string_view FlagThatBringsBack(std::string_view op);
+struct OpSetOption {
+  std::string_view flag;  // That puts it in a build.
+  bool is_built = false;
+};
+
+// By the op's name, so also in a build that lacks it. Unset for one that belongs to no set.
+std::optional<OpSetOption> OpSetOf(std::string_view op);
 
 }  // namespace sluice

@@ -53,8 +53,9 @@ void CheckSupported(const Graph& model, const OpRegistry& registry) {
   ForEachGraph(model, [&](const Graph& graph) {
     others.insert(graph.unsupported.begin(), graph.unsupported.end());
     for (const Node& node : graph.nodes) {
-      if (registry.Find(node.op) == nullptr)
-        ops_by_flag[FlagThatBringsBack(node.op)].insert(node.op);
+      if (registry.Find(node.op) != nullptr) continue;
+      const std::optional<OpSetOption> set = OpSetOf(node.op);
+      ops_by_flag[set && !set->is_built ? set->flag : ""].insert(node.op);
     }
   });
   std::vector<std::string> all;

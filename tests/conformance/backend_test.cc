@@ -322,7 +322,7 @@ TEST(Definitions, MatchTheSchemas) {
   }
   for (const auto& [mismatch, opsets] : opsets_by_mismatch)
     ADD_FAILURE() << mismatch << "\n  in opsets " << absl::StrJoin(opsets, ", ");
-  for (const OpDefinition* op : BuiltinOps().All()) {
+  for (const OpDefinition* op : StandardOps().All()) {
     if (absl::StrContains(op->name(), '.')) continue;  // Of another domain.
     EXPECT_EQ(newest_opsets[op->name()], kNewestOpset) << op->name() << " has no schema";
   }

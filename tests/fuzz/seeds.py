@@ -10,7 +10,7 @@ corpora = Path(sys.argv[1])
 for name in ["npy", "npz", "model"]:
     (corpora / name).mkdir(parents=True, exist_ok=True)
 
-for index, dtype in enumerate(["<f4", ">f8", "<f2", "<i8", "|u1", "|b1"]):
+for index, dtype in enumerate(["<f4", ">f8", "<f2", "<i8", "|u1", "|b1", "<U3"]):
     array = np.arange(6).reshape(2, 3).astype(dtype)
     np.save(corpora / "npy" / str(index), array.T if index % 2 else array)
     save = np.savez_compressed if index % 2 else np.savez

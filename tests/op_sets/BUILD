@@ -6,6 +6,8 @@ OP_SETS_MATRIX.cc_test(
     srcs = ["op_sets_test.cc"],
     deps = [
         "//config:onednn_test_main",
+        "//core/op_sets",
+        "//core/ops/standard",
         "//tests/support",
     ],
 )

@@ -4,6 +4,8 @@
 
 #include <cstdlib>
 
+#include "core/op_sets/op_sets.h"
+#include "core/ops/standard/standard.h"
 #include "gmock/gmock.h"
 #include "gtest/gtest.h"
 #include "tests/support/graphs.h"
@@ -64,6 +66,22 @@ TEST(OpSets, Text) {
 TEST(OpSets, TheLibrariesForTextGoWithIt) {
   EXPECT_EQ(IsLoaded("libre2"), HasClassicalOps());
   EXPECT_EQ(IsLoaded("libutf8proc"), HasClassicalOps());
+}
+
+TEST(OpSets, Classical) {
+  TestGraph g;
+  g.Output(g.Op("ai.onnx.ml.Binarizer", {g.Input(Floats({2}, {-1, 3}))}));
+  if (const std::optional<Tensor> y = ResultOf(g, HasClassicalOps(), kClassicalFlag)) {
+    EXPECT_THAT(Values(*y), ElementsAre(0, 1));
+  }
+}
+
+// So a build that lacks one of these would name the right flag.
+TEST(OpSets, EachOpIsKnownByNameAsOneOfItsSet) {
+  for (const OpDefinition* op : BuiltinOps().All()) {
+    const std::optional<OpSetOption> set = OpSetOf(op->name());
+    EXPECT_EQ(set && set->is_built, StandardOps().Find(op->name()) == nullptr) << op->name();
+  }
 }
 
 TEST(OpSets, TheStandardNeedsNeither) {
