@@ -24,14 +24,18 @@ def test_runtime_builds_as_a_module(tmp_path):
     )
     prefix = subprocess.check_output([SLUICE / "tools/install-env", "bazel"], text=True)
     cache = Path(prefix.strip()).parents[1]
-    # This checks the build and not the speed, so it optimises little.
-    flags = ["-c", "opt", "--copt=-Og", "--force_pic", "--repo_env=SLUICE_PRECOMPILE=opt"]
+    # This checks the build and not the speed, so it optimises little and has no op sets.
+    flags = ["-c", "opt", "--copt=-Og", "--force_pic", "--repo_env=SLUICE_PRECOMPILE=quick"]
     flags += [f"--disk_cache={cache}/actions", "--@runtime//config:variant=mkl"]
+    flags += ["--@runtime//core/op_sets:vendor_ops=no_vendor"]
+    flags += ["--@runtime//core/op_sets:classical_ops=no_classical"]
     digits = SLUICE / "examples/digits"
     command = ["run", digits / "digits.onnx", "-i", digits / "seven.npy", "--placement", "onednn"]
     try:
         assert "at index 7" in project.bazel("run", *flags, "@runtime//cli:sluice", "--", *command)
         info = project.bazel("run", *flags, "@runtime//cli:sluice", "--", "info")
         assert re.search(r"^variant +mkl$", info, re.M)
+        ops = project.bazel("run", *flags, "@runtime//cli:sluice", "--", "ops")
+        assert "Conv" in ops and "com.microsoft" not in ops and "ai.onnx.ml" not in ops
     finally:
         project.close()

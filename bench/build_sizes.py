@@ -1,0 +1,38 @@
+"""The size of the Python package, which also holds the command, with and without each op set.
+
+usage: python3 bench/build_sizes.py
+"""
+
+import subprocess
+from pathlib import Path
+
+ROOT = Path(__file__).parent.parent
+BUILDS = {
+    "everything": [],
+    "`no_vendor_ops`": ["--config=no_vendor_ops"],
+    "`no_classical_ops`": ["--config=no_classical_ops"],
+    "neither set": ["--config=no_vendor_ops", "--config=no_classical_ops"],
+}
+
+
+def megabytes(*paths: Path) -> str:
+    return f"{sum(path.stat().st_size for path in paths if path.is_file()) / 1e6:.2f}"
+
+
+def row(name: str, variant: str, flags: list[str]) -> str:
+    command = ["tools/bazel", "build", f"--config={variant}", *flags, "//python:package"]
+    subprocess.run(command, cwd=ROOT, check=True, capture_output=True)
+    package = ROOT / "bazel-bin/python/site/sluice"
+    sizes = [megabytes(package / "bin/sluice"), megabytes(*package.glob("lib/*"))]
+    return f"| `{variant}` | {name} | {' | '.join(sizes)} |"
+
+
+def main() -> None:
+    print("| variant | op sets | the command, MB | its libraries, MB |\n|---|---|---|---|")
+    for variant in ["mkl_threadpool", "no_onednn"]:
+        for name, flags in BUILDS.items():
+            print(row(name, variant, flags), flush=True)
+
+
+if __name__ == "__main__":
+    main()
