@@ -2,6 +2,21 @@ load("@rules_cc//cc:defs.bzl", "cc_library")
 load("//tests/support:matrix.bzl", "runtime_test")
 
 cc_library(
+    name = "narrow",
+    srcs = [
+        "gguf_blocks.cc",
+        "narrow_casts.cc",
+    ],
+    hdrs = [
+        "gguf_blocks.h",
+        "narrow_casts.h",
+    ],
+    implementation_deps = ["//third_party:eigen"],
+    visibility = ["//:__subpackages__"],
+    deps = ["//core/tensor:internal"],
+)
+
+cc_library(
     name = "functions",
     srcs = [
         "function.cc",
@@ -15,6 +30,7 @@ cc_library(
     ],
     hdrs = ["function.h"],
     implementation_deps = [
+        ":narrow",
         "//core/simd",
         "//third_party:eigen",
     ],

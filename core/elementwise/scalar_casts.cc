@@ -1,10 +1,13 @@
-// Casts between any two types. A float becomes an integer by truncation, saturating at the type's
-// limits, with NaN as 0. An integer wraps around.
+// Casts between any two of kAllTypes. A float becomes an integer by truncation, saturating at the
+// type's limits, with NaN as 0. An integer wraps around.
+//
+// The narrow types have casts to and from float32 and float64 alone: see narrow_casts.h.
 
 #include <Eigen/Core>
 #include <cmath>
 #include <limits>
 
+#include "core/elementwise/narrow_casts.h"
 #include "core/elementwise/tables.h"
 
 namespace sluice {
@@ -54,9 +57,37 @@ DenseLoop VisitAny(DType dtype, const Body& body) {
   return Visit(kNumberTypes + TypeList<bool>(), dtype, body);
 }
 
+template <DType kNarrow, class Real>
+void DecodeLoop(const void* const* arguments, void* result, int64_t count) {
+  DecodeNarrow(kNarrow, static_cast<const uint8_t*>(arguments[0]), static_cast<Real*>(result),
+               count);
+}
+
+template <DType kNarrow, class Real>
+void EncodeLoop(const void* const* arguments, void* result, int64_t count) {
+  EncodeNarrow(kNarrow, static_cast<const Real*>(arguments[0]), static_cast<uint8_t*>(result),
+               count);
+}
+
+// Tries each narrow type from kNarrow on.
+template <class Real, DType kNarrow = DType::kFloat8E4M3FN>
+DenseLoop NarrowLoop(DType from, DType to) {
+  if constexpr (kNarrowTypes.contains(kNarrow)) {
+    if (from == kNarrow && to == DTypeOf<Real>()) return &DecodeLoop<kNarrow, Real>;
+    if (from == DTypeOf<Real>() && to == kNarrow) return &EncodeLoop<kNarrow, Real>;
+    return NarrowLoop<Real, DType{static_cast<int>(kNarrow) + 1}>(from, to);
+  } else {
+    Unsupported("a direct cast from ", from, " to ", to);
+  }
+}
+
 }  // namespace
 
 TypedFunction ScalarCast(DType from, DType to) {
+  if (kNarrowTypes.contains(from) || kNarrowTypes.contains(to)) {
+    const bool is_double = from == DType::kFloat64 || to == DType::kFloat64;
+    return {is_double ? NarrowLoop<double>(from, to) : NarrowLoop<float>(from, to)};
+  }
   // A bool is the byte 0 or 1, so the loops from uint8 serve it too.
   return {VisitAny(from == DType::kBool ? DType::kUint8 : from, [to]<class From>(From) {
     return VisitAny(to, []<class To>(To) -> DenseLoop { return &CastLoop<From, To>; });

@@ -27,6 +27,7 @@ cc_library(
     implementation_deps = [
         ":file",
         "//core/elementwise",
+        "//core/elementwise:narrow",
         "//third_party:onnx",
     ],
     deps = ["//core/graph"],

@@ -3,6 +3,7 @@
 
 #include "absl/strings/numbers.h"
 #include "core/elementwise/copy.h"
+#include "core/elementwise/narrow_casts.h"
 #include "core/error/error.h"
 #include "core/formats/file.h"
 #include "core/formats/onnx_proto.h"
@@ -24,16 +25,45 @@ Layout LayoutOf(const onnx::TensorProto& proto) {
   return Contiguous(*dtype, std::move(shape));
 }
 
+// In a file, elements of less than a byte follow each other with no gap, lowest bits first.
+bool IsPacked(const Layout& layout) { return BitsOf(layout.dtype) < 8; }
+
+int64_t StoredBytes(const Layout& layout) {
+  return CeilDiv(Product(layout.shape) * BitsOf(layout.dtype), 8);
+}
+
+Layout StoredLayout(const Layout& layout) {
+  return IsPacked(layout) ? Contiguous(DType::kUint8, {StoredBytes(layout)}) : layout;
+}
+
+Tensor Unpacked(const Tensor& bytes, const Layout& layout) {
+  const int64_t bits = BitsOf(layout.dtype);
+  Tensor tensor = NewTensor(layout);
+  const auto* next = bytes.data<uint8_t>();
+  unsigned held = 0;
+  int64_t held_bits = 0;
+  for (uint8_t& code : std::span(tensor.data<uint8_t>(), tensor.size())) {
+    if (held_bits < bits) {
+      held |= *next++ << held_bits;
+      held_bits += 8;
+    }
+    code = held & ((1U << bits) - 1);
+    held >>= bits;
+    held_bits -= bits;
+  }
+  return tensor;
+}
+
 void RequireBytes(const Layout& layout, int64_t bytes) {
-  Require(bytes == BytesOf(layout), layout.dtype, Dims{layout.shape}, " takes ", BytesOf(layout),
-          " bytes, but its data has ", bytes);
+  Require(bytes == StoredBytes(layout), layout.dtype, Dims{layout.shape}, " takes ",
+          StoredBytes(layout), " bytes, but its data has ", bytes);
 }
 
 Tensor ReadExternal(const onnx::TensorProto& proto, const Layout& layout,
                     const DataFolder& directory) {
   fs::path location;
   int64_t offset = 0;
-  int64_t length = BytesOf(layout);
+  int64_t length = StoredBytes(layout);
   for (const onnx::StringStringEntryProto& entry : proto.external_data()) {
     if (entry.key() == "location") location = entry.value();
     if (entry.key() != "offset" && entry.key() != "length") continue;
@@ -56,7 +86,7 @@ Tensor ReadExternal(const onnx::TensorProto& proto, const Layout& layout,
         const InputFile file(*directory / location);
         Require(offset <= file.size() && length <= file.size() - offset, "it has ", file.size(),
                 " bytes: expected ", length, " from offset ", offset);
-        Tensor tensor = NewTensor(layout);
+        Tensor tensor = NewTensor(StoredLayout(layout));
         file.Read(offset, length, tensor.data());
         return tensor;
       });
@@ -74,15 +104,16 @@ Tensor FromList(const google::protobuf::RepeatedField<T>& values, const Layout& 
   return tensor;
 }
 
-Tensor Convert(const onnx::TensorProto& proto, const DataFolder& directory) {
-  const Layout layout = LayoutOf(proto);
+// Of the tensor's own type, or else the bytes in which it is packed.
+Tensor ReadAsStored(const onnx::TensorProto& proto, const Layout& layout,
+                    const DataFolder& directory) {
   if (layout.dtype == DType::kString)
     return NewStrings(layout.shape, {proto.string_data().begin(), proto.string_data().end()});
   if (proto.data_location() == onnx::TensorProto::EXTERNAL)
     return ReadExternal(proto, layout, directory);
   if (proto.has_raw_data()) {
     RequireBytes(layout, std::ssize(proto.raw_data()));
-    Tensor tensor = NewTensor(layout);
+    Tensor tensor = NewTensor(StoredLayout(layout));
     std::ranges::copy(proto.raw_data(), tensor.data<char>());
     return tensor;
   }
@@ -96,8 +127,14 @@ Tensor Convert(const onnx::TensorProto& proto, const DataFolder& directory) {
     case DType::kUint32:
     case DType::kUint64:
       return FromList(proto.uint64_data(), layout);
-    default:
+    case DType::kFloat6E2M3:
+    case DType::kFloat6E3M2:
+      Require(std::ranges::all_of(proto.int32_data(), [](int32_t code) { return code >> 6 == 0; }),
+              "a value of ", layout.dtype, " has more than 6 bits");
       return FromList(proto.int32_data(), layout);
+    default:
+      if (IsPacked(layout)) RequireBytes(layout, proto.int32_data_size());
+      return FromList(proto.int32_data(), StoredLayout(layout));
   }
 }
 
@@ -116,7 +153,9 @@ Tensor Adopt(onnx::TensorProto& proto) {
 }  // namespace
 
 Tensor ConvertTensor(const onnx::TensorProto& proto, const DataFolder& directory) {
-  Tensor tensor = Convert(proto, directory);
+  const Layout layout = LayoutOf(proto);
+  Tensor tensor = ReadAsStored(proto, layout, directory);
+  if (tensor.dtype() != layout.dtype) return Unpacked(tensor, layout);
   NormalizeBools(tensor);
   return tensor;
 }
@@ -124,7 +163,7 @@ Tensor ConvertTensor(const onnx::TensorProto& proto, const DataFolder& directory
 Tensor TakeTensor(onnx::TensorProto& proto, const DataFolder& directory) {
   const bool adopts = proto.data_type() != onnx::TensorProto::STRING &&
                       proto.data_location() != onnx::TensorProto::EXTERNAL &&
-                      proto.raw_data().size() >= kLeastAdoptedBytes;
+                      proto.raw_data().size() >= kLeastAdoptedBytes && !IsPacked(LayoutOf(proto));
   Tensor tensor = adopts ? Adopt(proto) : ConvertTensor(proto, directory);
   onnx::TensorProto emptied;
   emptied.Swap(&proto);

@@ -32,6 +32,24 @@ TEST(OnnxTensor, ReadsEachTypeFromItsOwnList) {
   EXPECT_THAT(Elements<uint8_t>(one(9, Field(5, 7))), ElementsAre(1));
 }
 
+TEST(OnnxTensor, GivesEachPackedElementAByte) {
+  constexpr int kInt4 = 22;
+  constexpr int kUint2 = 25;
+  constexpr int kFloat6 = 27;
+  const auto codes = [](int type, int64_t count, const std::string& data) {
+    return Elements<uint8_t>(ParseOnnxTensor(TensorHeader(type, {count}) + data));
+  };
+  EXPECT_THAT(codes(kInt4, 3, RawData("\xF1\x78")), ElementsAre(1, 15, 8));
+  EXPECT_THAT(codes(kInt4, 3, Field(5, 0xF1) + Field(5, 8)), ElementsAre(1, 15, 8));
+  EXPECT_THAT(codes(kUint2, 5, RawData("\xE4\x02")), ElementsAre(0, 1, 2, 3, 2));
+  EXPECT_THAT(codes(kFloat6, 3, RawData("\xC1\x0F\x02")), ElementsAre(1, 63, 32));
+  EXPECT_THAT(codes(kFloat6, 2, Field(5, 1) + Field(5, 63)), ElementsAre(1, 63));
+
+  EXPECT_THAT(Refusal(TensorHeader(kInt4, {3}) + RawData("abc")), HasSubstr("takes 2 bytes"));
+  EXPECT_THAT(Refusal(TensorHeader(kUint2, {5}) + Field(5, 1)), HasSubstr("takes 2 bytes"));
+  EXPECT_THAT(Refusal(TensorHeader(kFloat6, {1}) + Field(5, 64)), HasSubstr("more than 6 bits"));
+}
+
 TEST(OnnxTensor, DataMustMatchTheShape) {
   EXPECT_THAT(Refusal(TensorHeader(kOnnxFloat32, {int64_t{1} << 40}) + RawData("abcd")),
               HasSubstr("its data has 4"));

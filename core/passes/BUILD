@@ -44,6 +44,7 @@ cc_library(
         "loading.h",
     ],
     implementation_deps = [
+        "//core/elementwise:narrow",
         "//core/ops/standard",
     ],
     visibility = [

@@ -3,7 +3,9 @@
 #include <algorithm>
 #include <map>
 
+#include "core/elementwise/narrow_casts.h"
 #include "core/ops/standard/blocks.h"
+#include "core/ops/standard/quantization.h"
 #include "core/passes/loading.h"
 #include "core/passes/nibbles.h"
 #include "core/tensor/storage.h"
@@ -12,18 +14,19 @@
 namespace sluice {
 namespace {
 
-// A constant matrix of 4 or 8 bits, as [columns, depth].
+// A constant matrix of 2, 4 or 8 bits, as [columns, depth].
 struct Codes {
   const uint8_t* data;
   Layout layout;
   int64_t bits;
   bool is_signed;
+  bool is_packed;  // Two to a byte.
 
   // Signed ones are moved up to start at 0.
   uint8_t At(int64_t column, int64_t place) const {
     const int64_t offset = column * layout.strides[0] + place * layout.strides[1];
-    const int code = bits == 8 ? data[offset] : data[offset / 2] >> (offset % 2 * 4) & 15;
-    return code ^ (is_signed ? 1 << (bits - 1) : 0);
+    const int byte = is_packed ? data[offset / 2] >> (offset % 2 * 4) : data[offset];
+    return (byte & ((1 << bits) - 1)) ^ (is_signed ? 1 << (bits - 1) : 0);
   }
 };
 
@@ -88,13 +91,16 @@ class Recaster {
   std::optional<Codes> CodesOf(ValueId value, int64_t depth_axis) const {
     const std::optional<Nibbles> nibbles = NibblesBehind(value, wiring_, *environment_.ops);
     const std::optional<Tensor>& stored = graph_.values[nibbles ? nibbles->bytes : value].constant;
-    if (!stored || SizeOf(stored->dtype()) != 1 || stored->dtype() == DType::kBool)
-      return std::nullopt;
+    if (!stored || !(kBytes | kNarrowIntegers).contains(stored->dtype())) return std::nullopt;
     const Layout layout = nibbles ? Contiguous(DType::kUint8, nibbles->shape) : stored->layout();
     if (layout.shape.size() != 2 || stored->size() == 0) return std::nullopt;
     environment_.weights.KeepReadable(*stored);
-    return Codes{stored->data<uint8_t>(), ByColumns(layout, depth_axis), nibbles ? 4 : 8,
-                 nibbles ? nibbles->is_signed : stored->dtype() == DType::kInt8};
+    constexpr DTypeSet kSignedCodes = {DType::kInt8, DType::kInt4, DType::kInt2};
+    return Codes{.data = stored->data<uint8_t>(),
+                 .layout = ByColumns(layout, depth_axis),
+                 .bits = nibbles ? 4 : BitsOf(stored->dtype()),
+                 .is_signed = nibbles ? nibbles->is_signed : kSignedCodes.contains(stored->dtype()),
+                 .is_packed = nibbles.has_value()};
   }
 
   std::optional<Weights> Convert(const Node& conversion, int64_t depth_axis) {

@@ -6,8 +6,8 @@
 
 namespace sluice {
 
-// Sluice has no 4-bit type, so such a constant can only be dequantised, gathered from or cast. This
-// throws Error for any other use.
+// A weight of int4 or uint4 reaches the nodes that only widen it as bytes, for which there are fast
+// kernels. This casts it to its own type for any other use.
 void AdmitNibbles(Graph& graph, const OpRegistry& ops);
 
 // Has products read weights that a DequantizeLinear by blocks would widen. It comes before folding.

@@ -1,7 +1,9 @@
 #include "core/passes/nibbles.h"
 
 #include <algorithm>
+#include <map>
 
+#include "core/graph/onnx_types.h"
 #include "core/passes/loading.h"
 #include "core/tensor/storage.h"
 
@@ -40,20 +42,42 @@ std::optional<Nibbles> NibblesBehind(ValueId value, const Wiring& wiring, const 
 void AdmitNibbles(Graph& graph, const OpRegistry& ops) {
   if (std::ranges::count(graph.nodes, "Nibbles", &Node::recast_as) == 0) return;
   const Wiring wiring(graph);
-  for (const Node& node : graph.nodes) {
-    if (node.recast_as != "Nibbles") continue;
-    const ValueId value = node.outputs[0];
-    const Nibbles nibbles = NibblesBehind(value, wiring, ops).value();
-    for (Node* reader : wiring.readers(value)) {
-      if (reader == nullptr ||
-          (reader->op != "DequantizeLinear" && reader->op != "Cast" && reader->op != kGather)) {
-        Unsupported("element type ", nibbles.is_signed ? "int4" : "uint4", " in ",
-                    reader == nullptr ? "an output" : Describe(*reader));
-      }
-      if (reader->op == kGather && reader->inputs[0] == value && reader->recast_as.empty())
-        RecastGather(*reader, nibbles, graph, ops);
+  const auto behind = [&](ValueId value) { return NibblesBehind(value, wiring, ops); };
+  const auto takes_bytes = [&](const Node& node) {
+    if (node.op == "Cast") return true;
+    const ValueId zero_point = InputOf(node, 2);
+    if (node.op == "DequantizeLinear" && zero_point != kAbsent && !behind(zero_point)) return false;
+    return (node.op == "DequantizeLinear" || node.op == kGather) && behind(node.inputs[0]);
+  };
+
+  std::vector<Node> nodes;
+  std::map<ValueId, ValueId> narrowed;
+  const auto give_own_type = [&](ValueId& value) {
+    const std::optional<Nibbles> nibbles = behind(value);
+    if (!nibbles) return;
+    const auto [known, is_new] = narrowed.try_emplace(value);
+    if (is_new) {
+      const std::string name = graph.values[value].name;
+      known->second = AddValue(graph, {name});
+      nodes.push_back(
+          {.name = name,
+           .op = "Cast",
+           .attributes = {{"to", OnnxCode(nibbles->is_signed ? DType::kInt4 : DType::kUint4)}},
+           .inputs = {value},
+           .outputs = {known->second}});
     }
+    value = known->second;
+  };
+  for (Node node : graph.nodes) {
+    if (!takes_bytes(node)) {
+      std::ranges::for_each(node.inputs, give_own_type);
+    } else if (node.op == kGather) {
+      RecastGather(node, behind(node.inputs[0]).value(), graph, ops);
+    }
+    nodes.push_back(std::move(node));
   }
+  std::ranges::for_each(graph.outputs, give_own_type);
+  graph.nodes = std::move(nodes);
 }
 
 }  // namespace sluice

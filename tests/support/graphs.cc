@@ -51,7 +51,9 @@ std::string Difference(const Tensor& expected, const Tensor& actual, double rela
     return absl::StrCat("got ", actual.dtype(), Dims{actual.shape()}, ", expected ",
                         expected.dtype(), Dims{expected.shape()});
   }
-  if (!kFloats.contains(expected.dtype())) {
+  if (kNarrowTypes.contains(expected.dtype())) {
+    relative = absolute = 0;
+  } else if (!kFloats.contains(expected.dtype())) {
     return ValuesAs<int64_t>(expected) == ValuesAs<int64_t>(actual) ? "" : "the integers differ";
   }
   const std::vector<double> a = Values(expected);

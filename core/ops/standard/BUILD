@@ -6,6 +6,7 @@ cc_library(
     name = "standard",
     srcs = glob(["*.cc"]),
     hdrs = glob(["*.h"]),
+    implementation_deps = ["//core/elementwise:narrow"],
     deps = [
         "//core/ops",
         "//core/reduction",

@@ -23,7 +23,7 @@ Operand Spread(Operand parameter, int64_t axis, int64_t block, int64_t count) {
   return Apply("Gather", {parameter, List(parameter, blocks)}, {{"axis", axis}});
 }
 
-// A constant of int4 or uint4, as the file has it.
+// A constant of int4 or uint4, from the bytes that the file has to int8 or uint8.
 Operand Nibbles(const TypedNode& node, Operand bytes) {
   const auto& shape = node.Get<Ints>("shape");
   const Operand codes = Reshape(UnpackCodes(bytes, 4, Product(shape)), shape);
@@ -158,6 +158,7 @@ OpDefinition& WithGatherBlocksAttributes(OpDefinition& definition) {
 }
 
 void DefineBlocks(OpRegistry& ops) {
+  DefinePacking(ops);
   ops.DefinePrivate("Nibbles")
       .Input("bytes")
       .Output("values")
@@ -174,7 +175,7 @@ void DefineBlocks(OpRegistry& ops) {
       .Input("data")
       .Input("indices", DTypeSet{DType::kInt32, DType::kInt64})
       .Input("scales", kFloats)
-      .Input("zero_points", kOptional)
+      .Input("zero_points", kOptional | (kIntegers | kNarrowIntegers))
       .Output("output", TypeSource{.input = "scales"})
       .Attribute("signed", 0)
       .Expand(GatherNibbles);

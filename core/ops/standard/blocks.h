@@ -7,6 +7,9 @@
 #include "core/ops/parameters.h"
 
 namespace sluice {
+
+struct GgufFormat;
+
 namespace ops {
 
 // `a` times the weights, which have a row of codes for each column of the result.
@@ -29,9 +32,37 @@ struct BlockMatMul {
   int64_t blocks() const { return scales.shape()[1]; }
 };
 
+// Each group of codes is the digits of one number, lowest first. The numbers of a row follow each
+// other with no gap, and the next row starts a new word.
+struct Packing {
+  int64_t radix = 2;
+  int64_t group = 1;
+  int64_t width = 1;  // The bits of a number: 63 at most.
+};
+
+struct Pack {
+  Outputs outputs;
+  Operand codes;
+  Packing packing;
+};
+
+struct Unpack {
+  Outputs outputs;
+  Operand words;
+  Packing packing;
+};
+
+// To float32.
+struct DequantizePacked {
+  Outputs outputs;
+  Operand bytes;
+  const GgufFormat* format = nullptr;
+};
+
 }  // namespace ops
 
 class OpDefinition;
+class OpRegistry;
 class TypedNode;
 
 // The first `count` codes of each row of uint8, with a byte for each.
@@ -50,5 +81,8 @@ struct BlockTable {
 // Takes the node's axes and block size. An index that is out of range gives zeros.
 Operand GatherBlocks(const TypedNode& node, const BlockTable& table, Operand indices);
 OpDefinition& WithGatherBlocksAttributes(OpDefinition& definition);
+
+// Pack, Unpack and DequantizePacked, for DefineBlocks().
+void DefinePacking(OpRegistry& ops);
 
 }  // namespace sluice

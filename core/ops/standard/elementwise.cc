@@ -4,6 +4,8 @@
 
 #include <limits>
 
+#include "core/elementwise/narrow_casts.h"
+#include "core/graph/onnx_types.h"
 #include "core/ops/compose.h"
 #include "core/ops/elementwise.h"
 #include "core/ops/standard/families.h"
@@ -42,15 +44,30 @@ Elementwise InferGelu(const TypedNode& node, Operand x) {
   return Elementwise::Of(exact ? "Gelu" : "GeluTanh", {x});
 }
 
+DType FloatThatHolds(DType dtype) {
+  return dtype == DType::kFloat32 || SizeOf(dtype) < 4 ? DType::kFloat32 : DType::kFloat64;
+}
+
+// A narrow type is reached through a float. Between integers the way also leads through a byte,
+// so that they wrap around.
 Elementwise InferCast(const TypedNode& node, Operand x) {
-  Formula formula({x.dtype()});
-  formula.Cast(0, node.Type("to", x.dtype()));
+  const DType from = x.dtype();
+  const DType to = node.Type("to", from, kTensorTypes);
+  constexpr DTypeSet kWhole = kIntegers | kNarrowIntegers;
+  const bool narrow = kNarrowTypes.contains(from) || kNarrowTypes.contains(to);
+  Formula formula({from});
+  int term = 0;
+  if (kNarrowTypes.contains(from)) term = formula.Cast(term, DType::kFloat32);
+  if (narrow && kWhole.contains(from) && kWhole.contains(to))
+    term = formula.Cast(term, DType::kInt8);
+  if (kNarrowTypes.contains(to)) term = formula.Cast(term, FloatThatHolds(from));
+  formula.Cast(term, to);
   return Elementwise::Of(std::move(formula), {x});
 }
 
 ops::BitCast InferBitCast(const TypedNode& node, Operand x) {
-  const DType dtype = node.Type("to", x.dtype());
-  Require(SizeOf(dtype) == SizeOf(x.dtype()), x.dtype(), " and ", dtype, " differ in size");
+  const DType dtype = node.Type("to", x.dtype(), kAllTypes | kNarrowTypes);
+  Require(BitsOf(dtype) == BitsOf(x.dtype()), x.dtype(), " and ", dtype, " differ in size");
   if (dtype == DType::kBool && x.dtype() != dtype) Unsupported("BitCast to bool");
   return {.outputs = {{dtype, x.shape()}}, .source = x};
 }
@@ -116,7 +133,13 @@ Results SimplifyPower(const TypedNode& node, Operand base, Operand exponent) {
   return Cast(Apply("Pow", {Cast(base, common), Cast(exponent, common)}), base.dtype());
 }
 
+Results WidenNarrow(const TypedNode& node, Operand x) {
+  if (!kNarrowFloats.contains(x.dtype())) return {};
+  return Apply(node.op(), {Cast(x, DType::kFloat32)}, node.attributes());
+}
+
 Results LookAtOneSign(const TypedNode& node, Operand x) {
+  if (Results wide = WidenNarrow(node, x); !wide.values.empty()) return wide;
   const bool positive = node.Flag("detect_positive");
   const bool negative = node.Flag("detect_negative");
   if (positive && negative) return {};
@@ -125,17 +148,42 @@ Results LookAtOneSign(const TypedNode& node, Operand x) {
   return Apply("Equal", {x, Scalar(x, wanted)});
 }
 
+// The form that needs no rewriting.
+Operand CastPlainly(Operand x, DType dtype) {
+  return Apply("Cast", {x}, {{"to", OnnxCode(dtype)}, {"saturate", 0}, {"round_mode", "down"}});
+}
+
+// Saturating is a Clip before the cast. float8e8m0 is rounded up by doubling what falls short.
+Results RoundToNarrowFloat(const TypedNode& node, Operand x, DType dtype) {
+  enum RoundMode : uint8_t { kUp, kDown, kNearest };
+  const bool is_power = dtype == DType::kFloat8E8M0;
+  const int mode = is_power ? node.Choice("round_mode", {"up", "down", "nearest"}) : kDown;
+  const bool saturates = node.GetOr<int64_t>("saturate", 1) != 0;
+  if (!saturates && mode == kDown) return {};
+
+  x = Cast(x, is_power ? DType::kFloat64 : FloatThatHolds(x.dtype()));
+  if (saturates) x = ClipToRangeOf(dtype, x);
+  if (mode == kDown) return CastPlainly(x, dtype);
+  const Operand below = Cast(CastPlainly(x, dtype), x.dtype());
+  const Operand rises =
+      mode == kUp ? Apply("Greater", {x, below}) : Apply("GreaterOrEqual", {x, below * 1.5});
+  return CastPlainly(Where(rises, below * 2, below), dtype);
+}
+
 Results SimplifyCast(const TypedNode& node, Operand x) {
   Require(node.Int("to") != 0, "the attribute 'to' is 0, which names no type");
   const DType dtype = node.Type("to", x.dtype(), kTensorTypes);
   if (dtype == x.dtype()) return x;
   if (dtype == DType::kString) return ToStrings(x);
   if (x.dtype() == DType::kString) return Apply("Cast", {ToNumbers(x, dtype)}, node.attributes());
-  return {};
+  return kNarrowFloats.contains(dtype) ? RoundToNarrowFloat(node, x, dtype) : Results();
 }
 
-Operand CastLike(const TypedNode& /*node*/, Operand x, Operand like) {
-  return Cast(x, like.dtype());
+Operand CastLike(const TypedNode& node, Operand x, Operand like) {
+  if (!kNarrowFloats.contains(like.dtype())) return Cast(x, like.dtype());
+  Attributes attributes = node.attributes();
+  attributes.emplace_back("to", OnnxCode(like.dtype()));
+  return Apply("Cast", {x}, std::move(attributes));
 }
 
 void DefineUnary(OpRegistry& ops) {
@@ -218,9 +266,13 @@ void DefinePredicates(OpRegistry& ops) {
   }
   for (const std::string_view op : {"GreaterOrEqual", "LessOrEqual"})
     Binary(ops.Define(op, 12), TypesOf(op), kTruth).Rule(InferNamesake);
-  ops.Define("IsNaN", 9).Input("X", TypesOf("IsNaN")).Output("Y", kTruth).Rule(InferNamesake);
+  ops.Define("IsNaN", 9)
+      .Input("X", TypesOf("IsNaN") | kNarrowFloats)
+      .Output("Y", kTruth)
+      .Rewrite(WidenNarrow)
+      .Rule(InferNamesake);
   ops.Define("IsInf", 10)
-      .Input("X", TypesOf("IsInf"))
+      .Input("X", TypesOf("IsInf") | kNarrowFloats)
       .Output("Y", kTruth)
       .Attribute("detect_negative", 1)
       .Attribute("detect_positive", 1)
@@ -250,7 +302,7 @@ void DefineLogic(OpRegistry& ops) {
       .Rule(InferBitShift);
 }
 
-// These concern only floats of 8 bits or fewer, which Sluice lacks.
+// These concern only floats of 8 bits or fewer.
 OpDefinition& WithNarrowRounding(OpDefinition& op) {
   return op.Attribute("saturate", 1, Since(19)).Attribute("round_mode", "up", Since(24));
 }
@@ -268,13 +320,18 @@ void DefineCasts(OpRegistry& ops) {
       .Output("output", TypeSource{.input = "target_type"})
       .Expand(CastLike);
   ops.Define("BitCast", 26)
-      .Input("input")
+      .Input("input", kAllTypes | kNarrowTypes)
       .Output("output", TypeSource{.attribute = "to"})
       .Attribute("to", AttributeKind::kInt, kRequired)
       .Rule(InferBitCast);
 }
 
 }  // namespace
+
+Operand ClipToRangeOf(DType narrow, Operand x) {
+  const FiniteRange range = RangeOfNarrow(narrow);
+  return Apply("Clip", {x, Scalar(x, range.least), Scalar(x, range.most)});
+}
 
 void DefineElementwise(OpRegistry& ops) {
   DefineUnary(ops);

@@ -4,7 +4,8 @@
 
 #include "core/ops/parameters.h"
 
-namespace sluice::ops {
+namespace sluice {
+namespace ops {
 
 // The same bytes, as another type of the same size.
 struct BitCast {
@@ -12,4 +13,9 @@ struct BitCast {
   Operand source;
 };
 
-}  // namespace sluice::ops
+}  // namespace ops
+
+// Keeps the floats `x` to the finite numbers of a narrow type. NaN stays.
+Operand ClipToRangeOf(DType narrow, Operand x);
+
+}  // namespace sluice

@@ -2,15 +2,18 @@
 
 #include "core/ops/standard/quantization.h"
 
+#include "core/graph/onnx_types.h"
 #include "core/ops/compose.h"
 #include "core/ops/elementwise.h"
+#include "core/ops/standard/elementwise.h"
 #include "core/ops/standard/families.h"
 #include "core/tensor/storage.h"
 
 namespace sluice {
 namespace {
 
-constexpr DTypeSet kQuantized = kBytes | DTypeSet{DType::kInt16, DType::kUint16};
+constexpr DTypeSet kQuantized = kBytes | DTypeSet{DType::kInt16, DType::kUint16} | kNarrowTypes;
+constexpr DTypeSet kParameters = kAllTypes | kNarrowTypes;
 constexpr DTypeSet kSums = {DType::kInt32};
 
 // As PerAxis(), by the node's attributes, which may ask for one value for each block.
@@ -43,9 +46,12 @@ Results WithScalars(const TypedNode& node, Operand x, Operand scale, Operand zer
 }
 
 Results Quantize(const TypedNode& node, Operand x, Operand scale, Operand zero_point) {
-  const DType dtype = zero_point ? zero_point.dtype() : node.Type("output_dtype", DType::kUint8);
-  Require(node.Type("output_dtype", dtype) == dtype,
-          "output_dtype disagrees with the zero point, which is ", dtype);
+  const DType dtype =
+      node.Type("output_dtype", zero_point ? zero_point.dtype() : DType::kUint8, kParameters);
+  if (zero_point) {
+    Require(zero_point.dtype() == dtype, "output_dtype disagrees with the zero point, which is ",
+            zero_point.dtype());
+  }
   if (!kQuantized.contains(dtype)) Unsupported("quantising to ", dtype);
   const DType precision =
       node.Type("precision", kFloats.contains(scale.dtype()) ? scale.dtype() : DType::kFloat32);
@@ -53,8 +59,12 @@ Results Quantize(const TypedNode& node, Operand x, Operand scale, Operand zero_p
       IsPerTensor(node, scale, zero_point)) {
     return WithScalars(node, x, scale, zero_point, dtype);
   }
-  return ToQuantized(Cast(x, precision) / SpreadOver(node, x, scale, precision),
-                     zero_point ? SpreadOver(node, x, zero_point, dtype) : Operand(), dtype);
+  const Operand steps = Cast(x, precision) / SpreadOver(node, x, scale, precision);
+  if (zero_point) zero_point = SpreadOver(node, x, zero_point, dtype);
+  if (!kNarrowFloats.contains(dtype)) return ToQuantized(steps, zero_point, dtype);
+  const Operand wide = Cast(steps, Widened(precision));
+  return Apply("Cast", {zero_point ? wide + Cast(zero_point, wide.dtype()) : wide},
+               {{"to", OnnxCode(dtype)}, {"saturate", node.GetOr<int64_t>("saturate", 1)}});
 }
 
 Elementwise InferQuantize(const TypedNode& /*node*/, Operand x, Operand scale, Operand zero_point) {
@@ -66,6 +76,7 @@ Elementwise InferQuantize(const TypedNode& /*node*/, Operand x, Operand scale, O
 
 Results Dequantize(const TypedNode& node, Operand x, Operand scale, Operand zero_point) {
   const DType dtype = node.Type("output_dtype", scale.dtype());
+  Require(!kNarrowTypes.contains(dtype), "a scale of ", dtype, " needs an output_dtype");
   if (kBytes.contains(x.dtype()) && dtype == DType::kFloat32 &&
       (!zero_point || zero_point.dtype() == x.dtype()) && IsPerTensor(node, scale, zero_point)) {
     return WithScalars(node, x, scale, zero_point, x.dtype());
@@ -103,15 +114,17 @@ Operand PerAxis(Operand parameter, int64_t axis, Operand x) {
 }
 
 Operand ToQuantized(Operand steps, Operand zero_point, DType dtype) {
-  const Operand rounded = Cast(Apply("Round", {steps}), DType::kFloat32);
-  return Cast(zero_point ? rounded + Cast(zero_point, DType::kFloat32) : rounded, dtype);
+  Operand codes = Cast(Apply("Round", {steps}), DType::kFloat32);
+  if (zero_point) codes = codes + Cast(zero_point, DType::kFloat32);
+  // A cast to a wider integer saturates by itself.
+  return Cast(kNarrowIntegers.contains(dtype) ? ClipToRangeOf(dtype, codes) : codes, dtype);
 }
 
 void DefineQuantization(OpRegistry& ops) {
   ops.Define("QuantizeLinear", 10)
       .Input("x", kFloats | kSums)
-      .Input("y_scale")
-      .Input("y_zero_point", kOptional)
+      .Input("y_scale", kParameters)
+      .Input("y_zero_point", kOptional | kParameters)
       .Output("y", {.attribute = "output_dtype", .input = "y_zero_point", .dtype = DType::kUint8})
       .Attribute("axis", 1, Since(13))
       .Attribute("block_size", 0, Since(21))
@@ -122,8 +135,8 @@ void DefineQuantization(OpRegistry& ops) {
       .Rule(InferQuantize);
   ops.Define("DequantizeLinear", 10)
       .Input("x", kQuantized | kSums)
-      .Input("x_scale")
-      .Input("x_zero_point", kOptional)
+      .Input("x_scale", kParameters)
+      .Input("x_zero_point", kOptional | kParameters)
       .Output("y", TypeSource{.attribute = "output_dtype", .input = "x_scale"})
       .Attribute("axis", 1, Since(13))
       .Attribute("block_size", 0, Since(21))

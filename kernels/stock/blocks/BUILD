@@ -6,9 +6,12 @@ cc_library(
         "block_loops.cc",
         "block_loops.h",
         "blocks.cc",
+        "packing.cc",
+        "packing.h",
     ],
     hdrs = ["blocks.h"],
     implementation_deps = [
+        "//core/elementwise:narrow",
         "//core/ops/standard",
         "//core/simd",
         "//kernels/stock/gemm",

@@ -5,6 +5,7 @@
 #include "core/iterator/tile.h"
 #include "core/ops/standard/blocks.h"
 #include "kernels/stock/blocks/block_loops.h"
+#include "kernels/stock/blocks/packing.h"
 #include "kernels/stock/gemm/gemm.h"
 #include "kernels/stock/gemm/panels.h"
 
@@ -182,6 +183,7 @@ Kernel MakeInBytes(const ops::BlockMatMul& op, KernelBuilder& builder) {
 }  // namespace
 
 void OfferBlocks(Backend& backend) {
+  OfferPacking(backend);
   backend.Offer<ops::BlockMatMul>({.name = "matmul by blocks",
                                    .estimate = EstimateInFloats,
                                    .make = MakeInFloats,

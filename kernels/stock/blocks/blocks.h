@@ -1,4 +1,4 @@
-// Products with weights of 2, 4 or 8 bits that are quantised in blocks.
+// Products with weights of 2, 4 or 8 bits that are quantised in blocks, and their packing.
 
 #pragma once
 
