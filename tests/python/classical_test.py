@@ -566,6 +566,13 @@ GOOD = {
 }
 
 
+def test_tree_ensemble_numbers_its_transforms_as_the_standard_does():
+    attributes = GOOD["TreeEnsemble"] | {"n_targets": 2}
+    softmax, logistic = (run("TreeEnsemble", SIDES, post_transform=n, **attributes) for n in (1, 2))
+    assert_allclose(softmax[0], np.array([np.e, 1]) / (np.e + 1), atol=1e-6)
+    assert_allclose(logistic[0], [np.e / (np.e + 1), 0.5], atol=1e-6)
+
+
 @pytest.mark.parametrize(
     ("op", "change", "message"),
     [

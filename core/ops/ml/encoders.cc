@@ -53,6 +53,10 @@ Dictionaries PrepareCategoryMapper(const TypedNode& node) {
   return BothWays(node, OneTableOf(node, {"cats_strings"}), OneTableOf(node, {"cats_int64s"}));
 }
 
+Tensor ValuesOfEncoder(const TypedNode& node) {
+  return OneTableOf(node, {"values_floats", "values_int64s", "values_strings", "values_tensor"});
+}
+
 Dictionaries PrepareLabelEncoder(const TypedNode& node) {
   if (node.Has("classes_strings")) {  // Version 1.
     const Tensor classes = TableOf(node, "classes_strings");
@@ -60,9 +64,13 @@ Dictionaries PrepareLabelEncoder(const TypedNode& node) {
   }
   const Tensor keys =
       OneTableOf(node, {"keys_floats", "keys_int64s", "keys_strings", "keys_tensor"});
-  const Tensor values =
-      OneTableOf(node, {"values_floats", "values_int64s", "values_strings", "values_tensor"});
-  return {DictionaryOf(node, keys, values, Repeats::kFirstWins)};
+  return {DictionaryOf(node, keys, ValuesOfEncoder(node), Repeats::kFirstWins)};
+}
+
+// Version 1 goes either way, and says which by the default that it sets.
+DType TypeOfEncoder(const TypedNode& node) {
+  if (!node.Has("classes_strings")) return ValuesOfEncoder(node).dtype();
+  return node.Has("default_string") ? DType::kString : DType::kInt64;
 }
 
 Translate InferTranslate(const TypedNode& node, Operand x) {
@@ -142,7 +150,6 @@ ZipMap InferZipMap(const TypedNode& node, Operand scores) {
 
 OpDefinition& Translating(OpDefinition& op, DTypeSet keys) {
   return op.Input("X", keys)
-      .Output("Y", TypeSource{.unknown = true})
       .Attribute("default_int64", -1)
       .Attribute("default_string", "_Unused")
       .Rule(InferTranslate);
@@ -193,6 +200,7 @@ int64_t Vocabulary::Find(double word) const {
 
 void DefineEncoders(OpRegistry& ops) {
   Translating(ops.Define("ai.onnx.ml.CategoryMapper"), kStrings | DTypeSet{DType::kInt64})
+      .Output("Y", TypeSource{.unknown = true})
       .Attribute("cats_int64s", AttributeKind::kInts)
       .Attribute("cats_strings", AttributeKind::kStrings)
       .Prepare(PrepareCategoryMapper);
@@ -204,6 +212,7 @@ void DefineEncoders(OpRegistry& ops) {
                  {"keys_strings", "values_strings", "classes_strings"});
   WithAttributes(encoder, AttributeKind::kTensor,
                  {"keys_tensor", "values_tensor", "default_tensor"})
+      .Output("Y", TypeSource{.of_attributes = TypeOfEncoder})
       .Attribute("default_float", -0.0F)
       .Prepare(PrepareLabelEncoder);
 
