@@ -33,7 +33,7 @@ Graph WithCapturedConstants(Graph body, const Graph& outer, std::span<const Valu
 }  // namespace
 
 Executor::Executor(Graph graph, const Setup& setup, Team& team, GraphRole role)
-    : graph_(std::move(graph)), environment_(setup.environment), cache_(setup.cache) {
+    : graph_(std::move(graph)), role_(role), environment_(setup.environment), cache_(setup.cache) {
   for (const ValueId input : graph_.inputs) graph_.values[input].constant.reset();
   PrepareBodies(graph_, *environment_.ops);
   RemoveUnused(graph_);

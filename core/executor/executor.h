@@ -46,6 +46,7 @@ class Executor {
   void AddSubgraphs(const Node& node, const Setup& setup, Team& team);
 
   Graph graph_;
+  GraphRole role_;
   const Environment& environment_;
   PlanCache& cache_;
   std::vector<Stage> stages_;

@@ -9,6 +9,7 @@
 #include "core/planner/placement.h"
 #include "core/planner/specializer.h"
 #include "core/planner/steering.h"
+#include "core/tensor/boxed.h"
 #include "core/tensor/storage.h"
 #include "core/threading/checkpoint.h"
 
@@ -27,6 +28,20 @@ bool HasSubgraph(const Node& node) {
   return std::ranges::any_of(node.attributes, [](const auto& attribute) {
     return std::holds_alternative<std::shared_ptr<const Graph>>(attribute.second);
   });
+}
+
+// Within a run, items are views of inputs, of weights and of each other.
+void GiveSequencesTheirOwnItems(std::vector<Tensor>& results, Team& team) {
+  for (Tensor& result : results) {
+    if (result.dtype() != DType::kSequence) continue;
+    int64_t bytes = 0;
+    std::vector<Tensor> copies;
+    for (const Tensor& item : result.items()) {
+      CheckAllocation(bytes += BytesOf(item.layout()));
+      copies.push_back(item.dtype() == DType::kMap ? item : CopyAs(item, item.dtype(), team));
+    }
+    result = NewSequence(std::move(copies));
+  }
 }
 
 }  // namespace
@@ -150,9 +165,15 @@ void Executor::Request::PlanAhead(const TypedGraph& typed, Team& team, bool expl
 }
 
 std::vector<Tensor> Executor::Request::Run(const RunContext& context) && {
-  if (executor_.has_one_stage() && executor_.forwarded_.empty() && buffers_.empty())
-    return RunPlanned(context);
+  const bool is_one_plan =
+      executor_.has_one_stage() && executor_.forwarded_.empty() && buffers_.empty();
+  std::vector<Tensor> results = is_one_plan ? RunPlanned(context) : RunStages(context);
+  if (executor_.role_ == GraphRole::kModel) GiveSequencesTheirOwnItems(results, context.team);
+  FillRemainingBuffers(results, context.team);
+  return results;
+}
 
+std::vector<Tensor> Executor::Request::RunStages(const RunContext& context) {
   std::vector<Tensor> results(executor_.graph_.outputs.size());
   // Reports, tuning and stock_only all go by a node's name.
   const Environment& environment = executor_.environment_;
@@ -177,7 +198,6 @@ std::vector<Tensor> Executor::Request::Run(const RunContext& context) && {
   }
   for (const int output : executor_.forwarded_)
     results[output] = Get(executor_.graph_.outputs[output]);
-  FillRemainingBuffers(results, context.team);
   return results;
 }
 

@@ -40,6 +40,7 @@ class Executor::Request {
   std::shared_ptr<const Plan> AddPlan(const TypedGraph& typed, Team& team, bool explains) const;
   void CheckBuffer(int output, DType dtype, const Shape& shape) const;
   void EnterStage(size_t index, bool shares_plans = false);
+  std::vector<Tensor> RunStages(const RunContext& context);
   std::vector<Tensor> RunPlanned(const RunContext& context) const;
   void RunDynamic(const Node& node, const RunContext& context);
   void FillRemainingBuffers(std::vector<Tensor>& results, Team& team) const;

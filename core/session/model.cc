@@ -4,14 +4,11 @@
 #include <map>
 #include <set>
 
-#include "core/elementwise/copy.h"
 #include "core/op_sets/op_sets.h"
 #include "core/passes/infer_types.h"
 #include "core/passes/loading.h"
 #include "core/planner/placement.h"
 #include "core/session/precision_names.h"
-#include "core/tensor/boxed.h"
-#include "core/tensor/storage.h"
 #include "core/threading/call_in_progress.h"
 #include "core/threading/settings.h"
 
@@ -76,18 +73,6 @@ void CheckNodes(const Graph& model, const OpRegistry& ops) {
     for (const Node& node : graph.nodes)
       InContext([&] { return Describe(node); }, [&] { ops.DefinitionOf(node).Check(node); });
   });
-}
-
-// Within a run, items are views of inputs, of weights and of each other.
-Tensor WithItemsOfItsOwn(const Tensor& sequence, Team& team) {
-  if (sequence.items().empty() || sequence.items()[0].dtype() == DType::kMap) return sequence;
-  int64_t bytes = 0;
-  std::vector<Tensor> copies;
-  for (const Tensor& item : sequence.items()) {
-    CheckAllocation(bytes += BytesOf(item.layout()));
-    copies.push_back(CopyAs(item, item.dtype(), team));
-  }
-  return NewSequence(std::move(copies));
 }
 
 }  // namespace
@@ -163,9 +148,6 @@ std::vector<Tensor> Model::Run(const Feeds& feeds, const RunOptions& options) {
   Compute(lease, [&](Team& team) {
     Workspace workspace = TakeWorkspace();
     outputs = std::move(request).Run({team, workspace, options.limits, options.observer});
-    for (Tensor& output : outputs) {
-      if (output.dtype() == DType::kSequence) output = WithItemsOfItsOwn(output, team);
-    }
     const std::scoped_lock lock(mutex_);
     idle_workspaces_.push_back(std::move(workspace));
   });

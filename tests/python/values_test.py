@@ -163,6 +163,15 @@ def test_wrong_uses_name_the_node(nodes, message):
         run(f"g (seq(float[]) s) => (y) {{ {nodes} }}", s=[np.ones(1, "f"), np.ones(2, "f")])
 
 
+def test_a_sequence_keeps_an_input_that_a_buffer_replaces():
+    nodes = "y = Neg(x) s = SequenceConstruct(x)"
+    session = sluice.Session(
+        model(f"g (float[1] x) => (float[1] y, seq(float[1]) s) {{ {nodes} }}")
+    )
+    x = np.ones(1, "f")
+    assert session.run(None, {"x": x}, out={"y": x}) == [-1, [1]]
+
+
 def test_an_optional_may_be_none_or_left_out():
     session = sluice.Session(
         model("""g (optional(float[1]) a, float[1] b, optional(seq(float[1])) c)
