@@ -36,6 +36,7 @@ def test_runtime_builds_as_a_module(tmp_path):
         info = project.bazel("run", *flags, "@runtime//cli:sluice", "--", "info")
         assert re.search(r"^variant +mkl$", info, re.M)
         ops = project.bazel("run", *flags, "@runtime//cli:sluice", "--", "ops")
-        assert "Conv" in ops and "com.microsoft" not in ops and "ai.onnx.ml" not in ops
+        assert "Conv" in ops
+        assert not re.search(r"com\.microsoft|ai\.onnx\.ml", ops)
     finally:
         project.close()

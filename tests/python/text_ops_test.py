@@ -92,11 +92,11 @@ def test_ngrams(seed):
             row + [a + b for step in steps for a, b in zip(row, row[step:], strict=False)]
         )
         counts.append([seen["b"], seen["ab"], seen["a"]])
-    weights = [0.5, 2.0, 4.0]
+    weights, by_column = [0.5, 2.0, 4.0], [2.0, 4.0, 0.5]
     for mode, expected in [
         ("TF", np.array(counts)),
-        ("IDF", np.sign(counts) * weights),
-        ("TFIDF", np.array(counts) * weights),
+        ("IDF", np.sign(counts) * by_column),
+        ("TFIDF", np.array(counts) * by_column),
     ]:
         assert (
             vectorize(rows, mode=mode, weights=weights, max_skip_count=skips) == expected.tolist()

@@ -28,7 +28,8 @@ def same(actual, expected):
 )
 def test_strings_come_back_as_objects(form):
     (y,) = sluice.Session(identity("string")).run(None, {"x": form(WORDS)})
-    assert y.dtype == object and same(y, WORDS)
+    assert y.dtype == object
+    assert same(y, WORDS)
 
 
 @pytest.mark.parametrize(
@@ -86,7 +87,7 @@ def test_casts_of_strings():
     assert cast(np.int64([2**63 - 1]), "int64", "string", 8).tolist() == [str(2**63 - 1)]
     wholes = cast([str(2**63 - 1), "100.5", "-1e3"], "string", "int64", 7)
     assert wholes.tolist() == [2**63 - 1, 100, -1000]
-    with pytest.raises(ValueError, match="node 'y' .* 'one' is not a number"):
+    with pytest.raises(ValueError, match=r"node 'y' .* 'one' is not a number"):
         cast(["one"], "string", "float", 1)
     with pytest.raises(ValueError, match="outside the range of int64"):
         cast(["1e30"], "string", "int64", 7)
@@ -121,7 +122,8 @@ def test_random_edits_of_a_sequence_match_those_of_a_list(seed):
     nodes.append("joined = ConcatFromSequence<axis=1>(s7)")
     graph = f"g (float[] x) => (seq(float[]) s6, int64 n, float[] joined) {{ {' '.join(nodes)} }}"
     sequence, length, joined = run(graph, x=x)
-    assert same(sequence, items) and length == len(items)
+    assert same(sequence, items)
+    assert length == len(items)
     assert same(joined, np.hstack([*items, x]))
     assert not any(np.shares_memory(item, x) for item in sequence)
 
@@ -129,7 +131,8 @@ def test_random_edits_of_a_sequence_match_those_of_a_list(seed):
 @pytest.mark.parametrize("split", ["<axis=1>(x, two)", "<axis=-1, keepdims=0>(x)", "(x, sizes)"])
 def test_parts_at_fixed_places_need_no_sequence(split):
     graph = model(f"""g (float[3, 4] x) => (float[] y)
-        <int64 two = {{2}}, int64[3] sizes = {{1, 1, 1}}, int64 first = {{0}}, int64 last = {{-1}}> {{
+        <int64 two = {{2}}, int64[3] sizes = {{1, 1, 1}},
+         int64 first = {{0}}, int64 last = {{-1}}> {{
             s = SplitToSequence{split}
             a = SequenceAt(s, first)
             b = SequenceAt(s, last)

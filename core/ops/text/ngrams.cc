@@ -22,19 +22,21 @@ Ngrams::Ngrams(const TypedNode& node)
   Require(shortest_ >= 1 && longest_ >= shortest_, "the n-grams have ", shortest_, " to ", longest_,
           " tokens: expected a range from 1 or more");
   Require(most_skipped_ >= 0, "max_skip_count is ", most_skipped_, ": expected 0 or more");
+  const auto mode = static_cast<Mode>(node.Choice("mode", {"TF", "IDF", "TFIDF"}));
+  counts_repeats_ = mode != Mode::kIdf;
+
   const auto& columns = node.Get<Ints>("ngram_indexes");
+  const auto weights = node.GetOr("weights", std::vector<float>());
+  Require(weights.empty() || weights.size() == columns.size(), "weights has ", weights.size(),
+          " values: expected ", columns.size());
+  std::vector<Ending> endings;
   for (const int64_t column : columns) {
     Require(column >= 0 && column < kMaxElements, "ngram_indexes has ", column,
             ", which is out of range");
     columns_ = std::max(columns_, column + 1);
+    endings.push_back({column, mode == Mode::kTf || weights.empty() ? 1 : weights[endings.size()]});
   }
-  AddAll(NumberThePool(node), node.Get<Ints>("ngram_counts"), columns);
-
-  const auto mode = static_cast<Mode>(node.Choice("mode", {"TF", "IDF", "TFIDF"}));
-  counts_repeats_ = mode != Mode::kIdf;
-  if (mode != Mode::kTf) weights_ = node.GetOr("weights", std::vector<float>());
-  Require(weights_.empty() || std::ssize(weights_) >= columns_, "weights has ", weights_.size(),
-          " values: expected ", columns_);
+  AddAll(NumberThePool(node), node.Get<Ints>("ngram_counts"), endings);
 }
 
 std::vector<Ngrams::Token> Ngrams::NumberThePool(const TypedNode& node) {
@@ -48,8 +50,9 @@ std::vector<Ngrams::Token> Ngrams::NumberThePool(const TypedNode& node) {
 }
 
 // The n-grams of n tokens start at starts[n - 1].
-void Ngrams::AddAll(std::span<const Token> pool, const Ints& starts, const Ints& columns) {
-  auto column = columns.begin();
+void Ngrams::AddAll(std::span<const Token> pool, const Ints& starts,
+                    std::span<const Ending> endings) {
+  auto ending = endings.begin();
   for (int64_t length = 1; length <= std::ssize(starts); ++length) {
     const int64_t begin = starts[length - 1];
     const int64_t end = length < std::ssize(starts) ? starts[length] : std::ssize(pool);
@@ -57,22 +60,23 @@ void Ngrams::AddAll(std::span<const Token> pool, const Ints& starts, const Ints&
             "ngram_counts ", Dims{starts}, " does not cut a pool of ", pool.size(),
             " into whole n-grams");
     for (int64_t at = begin; at < end; at += length) {
-      Require(column != columns.end(), "ngram_indexes has ", columns.size(),
+      Require(ending != endings.end(), "ngram_indexes has ", endings.size(),
               " values: expected one for each n-gram");
-      Add(pool.subspan(at, length), *column++);
+      Add(pool.subspan(at, length), *ending++);
     }
   }
 }
 
-void Ngrams::Add(std::span<const Token> ngram, int64_t column) {
+void Ngrams::Add(std::span<const Token> ngram, Ending ending) {
   Place place = 0;
   for (const Token token : ngram) {
-    const auto [edge, is_new] = edges_.try_emplace(EdgeOf(place, token), column_at_.size());
-    if (is_new) column_at_.push_back(kNoColumn);
+    const auto [edge, is_new] = edges_.try_emplace(EdgeOf(place, token), endings_.size());
+    if (is_new) endings_.emplace_back();
     place = edge->second;
   }
-  Require(column_at_[place] == kNoColumn, "the pool has the n-gram of column ", column, " twice");
-  column_at_[place] = column;
+  Require(endings_[place].column == kNoColumn, "the pool has the n-gram of column ", ending.column,
+          " twice");
+  endings_[place] = ending;
 }
 
 Ngrams::Token Ngrams::TokenOf(std::string_view text) const { return Lookup(strings_, text); }
@@ -88,9 +92,8 @@ void Ngrams::Count(std::span<const Token> tokens, int64_t step, std::span<float>
       const auto edge = edges_.find(EdgeOf(place, tokens[at]));
       if (edge == edges_.end()) break;
       place = edge->second;
-      const int64_t column = column_at_[place];
+      const auto [column, weight] = endings_[place];
       if (length < shortest || column == kNoColumn) continue;
-      const float weight = weights_.empty() ? 1 : weights_[column];
       row[column] = counts_repeats_ ? row[column] + weight : weight;
     }
   }

@@ -35,6 +35,12 @@ class Ngrams {
   using Place = int32_t;  // In the trie, whose root is 0.
   static constexpr int64_t kNoColumn = -1;
 
+  // What it does to a row, if an n-gram ends there.
+  struct Ending {
+    int64_t column = kNoColumn;
+    float weight = 1;
+  };
+
   struct TextHash : std::hash<std::string_view> {
     using is_transparent = void;
   };
@@ -44,20 +50,19 @@ class Ngrams {
   }
 
   std::vector<Token> NumberThePool(const TypedNode& node);
-  void AddAll(std::span<const Token> pool, const Ints& starts, const Ints& columns);
-  void Add(std::span<const Token> ngram, int64_t column);
+  void AddAll(std::span<const Token> pool, const Ints& starts, std::span<const Ending> endings);
+  void Add(std::span<const Token> ngram, Ending ending);
   void Count(std::span<const Token> tokens, int64_t step, std::span<float> row) const;
 
   std::unordered_map<std::string, Token, TextHash, std::equal_to<>> strings_;
   std::unordered_map<int64_t, Token> integers_;
   std::unordered_map<uint64_t, Place> edges_;
-  Ints column_at_ = {kNoColumn};  // By place.
+  std::vector<Ending> endings_ = {Ending{kNoColumn, 1}};  // By place.
   int64_t columns_ = 0;
   int64_t shortest_;
   int64_t longest_;
   int64_t most_skipped_;
   bool counts_repeats_;
-  std::vector<float> weights_;  // By column. Empty if they are all 1.
 };
 
 }  // namespace sluice
