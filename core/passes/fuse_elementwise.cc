@@ -55,13 +55,25 @@ void JoinItsReader(Regrouping& graph, Vertex vertex) {
 
 }  // namespace
 
-// From the last to the first, so that the readers of a value have met before it joins them.
+// From the last to the first, so that the readers of a value have met before it joins them. The
+// stretches between quantised values form first, and so remain where their whole does not pay.
 void MatchChains(const Outline& graph, std::vector<Match>& matches) {
   const auto is_formula = [&](Vertex vertex) { return graph.IsFormula(vertex); };
+  const auto quantizes = [&](Vertex vertex) { return graph.Is(vertex, "QuantizeLinear"); };
+  const auto join = [&](Vertex vertex) {
+    matches.emplace_back([vertex](Regrouping& typed) { JoinItsReader(typed, vertex); });
+  };
+  std::vector<Vertex> links;
   for (Vertex vertex = graph.computations(); vertex-- > 0;) {
     if (is_formula(vertex) && std::ranges::all_of(graph.readers(vertex), is_formula))
-      matches.emplace_back([vertex](Regrouping& typed) { JoinItsReader(typed, vertex); });
+      links.push_back(vertex);
   }
+  if (std::ranges::any_of(links, quantizes)) {
+    for (const Vertex vertex : links) {
+      if (!quantizes(vertex)) join(vertex);
+    }
+  }
+  std::ranges::for_each(links, join);
 }
 
 }  // namespace sluice
