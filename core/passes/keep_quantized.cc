@@ -35,6 +35,36 @@ ValueId Repeat(const Node& conversion, ValueId source, Graph& graph, std::vector
   return copy.outputs[0];
 }
 
+// The steps below know the standard's names alone. An attribute means the same under either.
+void RenameVendorConversions(Graph& graph) {
+  for (Node& node : graph.nodes) {
+    if (node.op != "com.microsoft.QuantizeLinear" && node.op != "com.microsoft.DequantizeLinear")
+      continue;
+    node.op.erase(0, node.op.rfind('.') + 1);
+    node.opset = kNewestOpset;
+  }
+}
+
+// ONNX Runtime's optimiser fuses an activation into a product of dequantised weights too.
+void DetachVendorActivations(Graph& graph) {
+  const Wiring wiring(graph);
+  std::vector<Node> nodes;
+  for (Node node : graph.nodes) {
+    const bool is_conv = node.op == "com.microsoft.FusedConv" && InputOf(node, 3) == kAbsent;
+    if ((is_conv || node.op == "com.microsoft.FusedGemm") &&
+        wiring.MadeBy(node.inputs[1], "DequantizeLinear") != nullptr) {
+      Node& product = nodes.emplace_back(node);
+      product.op = is_conv ? "Conv" : "Gemm";
+      std::erase_if(product.attributes,
+                    [](const auto& each) { return each.first.starts_with("activation"); });
+      node.inputs = product.outputs = {AddValue(graph)};
+      node.recast_as = "DetachedActivation";
+    }
+    nodes.push_back(std::move(node));
+  }
+  graph.nodes = std::move(nodes);
+}
+
 // The instructions that multiply bytes want unsigned ones on the left. Where only conversions see
 // a signed value, shifting their zero points changes the result for no number.
 void StoreUnsigned(Graph& graph, const Environment& environment) {
@@ -130,6 +160,8 @@ void UnshareDequantizing(Graph& graph, const Environment& environment) {
 void KeepQuantized(Graph& graph, const Environment& environment) {
   const auto quantizes = [](const Node& node) { return node.op.ends_with("uantizeLinear"); };
   if (std::ranges::none_of(graph.nodes, quantizes)) return;
+  RenameVendorConversions(graph);
+  DetachVendorActivations(graph);
   StoreUnsigned(graph, environment);
   ScaleProducts(graph, environment);
   SelectStoredValues(graph, environment);

@@ -6,6 +6,7 @@ cc_library(
         "attention.cc",
         "blocks.cc",
         "families.h",
+        "fused.cc",
         "grouped_attention.cc",
         "microsoft.cc",
         "normalizations.cc",

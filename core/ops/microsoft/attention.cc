@@ -1,10 +1,11 @@
-// Attention and MultiHeadAttention, as ONNX Runtime has them on a CPU.
+// Attention, QAttention and MultiHeadAttention, as ONNX Runtime has them on a CPU.
 
 #include <algorithm>
 
 #include "core/ops/compose.h"
 #include "core/ops/microsoft/families.h"
 #include "core/ops/standard/attend.h"
+#include "core/ops/standard/quantization.h"
 
 namespace sluice::microsoft {
 namespace {
@@ -56,20 +57,23 @@ Operand Part(Operand stacked, int64_t index) {
   return Reshape(Slice(stacked, 0, index, index + 1), {shape.begin() + 1, shape.end()});
 }
 
-Results Attention(const TypedNode& node, Operand x, Operand weights, Operand bias, Operand mask,
-                  Operand past, Operand attention_bias, Operand /*past_sequence_length*/) {
-  if (node.Flag("do_rotary")) Unsupported("Attention with do_rotary");
-  if (node.Flag("past_present_share_buffer")) Unsupported("Attention with a shared buffer");
+void CheckProjection(Operand x, Operand weights, Operand bias) {
   x.RequireRank(3);
   weights.RequireRank(2);
+  if (bias) bias.RequireShape({weights.shape()[1]});
+}
+
+// `all` has the queries, keys and values side by side, as `weights` made them.
+Results AttendToProjection(const TypedNode& node, Operand all, Operand weights, Operand mask,
+                           Operand past, Operand attention_bias) {
+  if (node.Flag("do_rotary")) Unsupported("Attention with do_rotary");
+  if (node.Flag("past_present_share_buffer")) Unsupported("Attention with a shared buffer");
   const int64_t width = weights.shape()[1];
   const Ints sizes = node.GetOr("qkv_hidden_sizes", Ints(3, width / 3));
   const auto fits = [&](int64_t size) { return size >= 0 && size <= width; };
   Require(sizes.size() == 3 && std::ranges::all_of(sizes, fits) &&
               sizes[0] + sizes[1] + sizes[2] == width,
           "the weights ", Dims{weights.shape()}, " do not divide into the sizes ", Dims{sizes});
-  if (bias) bias.RequireShape({width});
-  const Operand all = bias ? MatMul(x, weights) + bias : MatMul(x, weights);
   const auto heads = [&](int64_t first, int64_t size) {
     return SplitHeads(Slice(all, 2, first, first + size), node.Int("num_heads"));
   };
@@ -88,6 +92,28 @@ Results Attention(const TypedNode& node, Operand x, Operand weights, Operand bia
   }
   const int64_t earlier = past ? past.shape()[3] : 0;
   return {JoinHeads(Attend(Completed(node, attending, mask, attention_bias, earlier))), present};
+}
+
+Results Attention(const TypedNode& node, Operand x, Operand weights, Operand bias, Operand mask,
+                  Operand past, Operand attention_bias, Operand /*past_sequence_length*/) {
+  CheckProjection(x, weights, bias);
+  const Operand all = bias ? MatMul(x, weights) + bias : MatMul(x, weights);
+  return AttendToProjection(node, all, weights, mask, past, attention_bias);
+}
+
+Results QAttention(const TypedNode& node, Operand x, Operand weights, Operand bias, Operand x_scale,
+                   Operand weight_scale, Operand mask, Operand x_zero, Operand weight_zero,
+                   Operand past) {
+  CheckProjection(x, weights, bias);
+  for (const Operand one : {x_scale, x_zero}) {
+    if (one) one.RequireBroadcastsTo({1});
+  }
+  for (const Operand by_column : {weight_scale, weight_zero}) {
+    if (by_column) by_column.RequireBroadcastsTo(bias.shape());
+  }
+  const Operand all =
+      Apply("ScaledMatMul", {x, x_scale, x_zero, weights, weight_scale, weight_zero, bias});
+  return AttendToProjection(node, all, weights, mask, past, {});
 }
 
 // From [batch, length, heads, parts, size] to each part, as [batch, length, heads * size].
@@ -143,20 +169,18 @@ Results MultiHeadAttention(const TypedNode& node, Operand query, Operand key, Op
   return {JoinHeads(steps.result), attending.keys, attending.values, steps.masked};
 }
 
-OpDefinition& DefineEither(OpRegistry& ops, std::string_view name) {
-  return ops.Define(name)
-      .Output("output")
-      .Attribute("mask_filter_value", -10000.0F)
+OpDefinition& WithAttentionAttributes(OpDefinition& definition) {
+  return definition.Attribute("mask_filter_value", -10000.0F)
       .Attribute("num_heads", AttributeKind::kInt, kRequired)
       .Attribute("scale", 0.0F)
-      .Attribute("unidirectional", 0)
-      .InFloat32();
+      .Attribute("unidirectional", 0);
 }
 
 }  // namespace
 
 void DefineAttention(OpRegistry& ops) {
-  DefineEither(ops, "com.microsoft.Attention")
+  constexpr DTypeSet kReal = {DType::kFloat32};
+  WithAttentionAttributes(ops.Define("com.microsoft.Attention"))
       .Input("input", kFloats)
       .Input("weights")
       .Input("bias", kOptional)
@@ -164,6 +188,7 @@ void DefineAttention(OpRegistry& ops) {
       .Input("past", kOptional | kCache)
       .Input("attention_bias", kOptional)
       .Input("past_sequence_length", kOptional)
+      .Output("output")
       .Output("present", kOptional)
       .Extends("past", "present")
       .Attribute("do_rotary", 0)
@@ -171,8 +196,26 @@ void DefineAttention(OpRegistry& ops) {
       .Attribute("qkv_hidden_sizes", AttributeKind::kInts)
       .Attribute("rotary_embedding_dim", 0)
       .Expand(Attention)
+      .InFloat32()
       .ComputedBy("MatMul");
-  DefineEither(ops, "com.microsoft.MultiHeadAttention")
+  WithAttentionAttributes(ops.Define("com.microsoft.QAttention"))
+      .Input("input", kBytes)
+      .Input("weight", kBytes)
+      .Input("bias", kReal)
+      .Input("input_scale", kReal)
+      .Input("weight_scale", kReal)
+      .Input("mask_index", kOptional | kIntegers)
+      .Input("input_zero_point", kOptional)
+      .Input("weight_zero_point", kOptional)
+      .Input("past", kOptional | kCache | kReal)
+      .Output("output", DType::kFloat32)
+      .Output("present", DType::kFloat32, kOptional)
+      .Extends("past", "present")
+      .Attribute("do_rotary", 0)
+      .Attribute("past_present_share_buffer", 0)
+      .Expand(QAttention)
+      .ComputedBy("QLinearMatMul");
+  WithAttentionAttributes(ops.Define("com.microsoft.MultiHeadAttention"))
       .Input("query", kFloats)
       .Input("key", kOptional)
       .Input("value", kOptional)
@@ -183,12 +226,14 @@ void DefineAttention(OpRegistry& ops) {
       .Input("past_value", kOptional | kCache)
       .Input("past_sequence_length", kOptional)
       .Input("cache_indirection", kOptional)
+      .Output("output")
       .Output("present_key", kOptional)
       .Output("present_value", kOptional)
       .Output("qk", kOptional)
       .Extends("past_key", "present_key")
       .Extends("past_value", "present_value")
-      .Expand(MultiHeadAttention);
+      .Expand(MultiHeadAttention)
+      .InFloat32();
 }
 
 }  // namespace sluice::microsoft

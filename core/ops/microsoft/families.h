@@ -8,6 +8,7 @@ namespace sluice::microsoft {
 
 void DefineAttention(OpRegistry& ops);
 void DefineBlocks(OpRegistry& ops);
+void DefineFused(OpRegistry& ops);
 void DefineGroupedAttention(OpRegistry& ops);
 void DefineNormalizations(OpRegistry& ops);
 void DefineQuantized(OpRegistry& ops);

@@ -7,6 +7,7 @@ namespace sluice {
 void DefineMicrosoftOps(OpRegistry& ops) {
   microsoft::DefineAttention(ops);
   microsoft::DefineBlocks(ops);
+  microsoft::DefineFused(ops);
   microsoft::DefineGroupedAttention(ops);
   microsoft::DefineNormalizations(ops);
   microsoft::DefineQuantized(ops);

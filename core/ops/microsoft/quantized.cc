@@ -75,17 +75,30 @@ Operand MoveAxis(Operand x, int64_t from, int64_t to) {
 }
 
 // The standard's op of that name, with the attributes that it shares with the node.
+Operand AsStandard(std::string_view op, const TypedNode& node, const Operands& inputs) {
+  Attributes attributes = node.attributes();
+  std::erase_if(attributes, [](const auto& each) { return each.first == "channels_last"; });
+  return Apply(op, inputs, std::move(attributes));
+}
+
 auto Standard(std::string_view op) {
-  return [op](const TypedNode& node, Operand x) {
-    Attributes attributes = node.attributes();
-    std::erase_if(attributes, [](const auto& each) { return each.first == "channels_last"; });
-    return Apply(op, {x}, std::move(attributes));
-  };
+  return
+      [op](const TypedNode& node, const Operands& inputs) { return AsStandard(op, node, inputs); };
+}
+
+Operand QLinearConv(const TypedNode& node, Operands inputs) {
+  if (!node.Flag("channels_last")) return AsStandard("QLinearConv", node, inputs);
+  inputs[0] = MoveAxis(inputs[0], -1, 1);
+  return MoveAxis(AsStandard("QLinearConv", node, inputs), 1, -1);
+}
+
+Operand NhwcMaxPool(const TypedNode& node, Operand x) {
+  return MoveAxis(AsStandard("MaxPool", node, {MoveAxis(x, -1, 1)}), 1, -1);
 }
 
 // Unlike the standard's op, it counts what ceil_mode adds as padding.
 Operand AveragePool(const TypedNode& node, Operand x) {
-  const Operand standard = Standard("AveragePool")(node, x);
+  const Operand standard = AsStandard("AveragePool", node, {x});
   if (!node.Flag("ceil_mode") || !node.Flag("count_include_pad")) return standard;
   const Window window =
       ParseWindow(node, std::span(x.shape()).subspan(2), node.Get<Ints>("kernel_shape"));
@@ -104,7 +117,7 @@ OpDefinition& DefineUnary(OpRegistry& ops, std::string_view name, Function funct
   const auto expand = [function](const TypedNode& node, Operand x, Operand x_scale, Operand x_zero,
                                  Operand y_scale, Operand y_zero) {
     const bool moves = node.Flag("channels_last");
-    const Operand real = function(node, Real(moves ? MoveAxis(x, -1, 1) : x, x_scale, x_zero));
+    const Operand real = function(node, {Real(moves ? MoveAxis(x, -1, 1) : x, x_scale, x_zero)});
     const Operand y = StoredLike(x, real, y_scale, y_zero);
     return moves ? MoveAxis(y, 1, -1) : y;
   };
@@ -260,9 +273,57 @@ void DefineProducts(OpRegistry& ops) {
       .ComputedBy("QLinearMatMul");
 }
 
+// They gave older opsets the types of 4 and 16 bits. The standard's ops check the types.
+void DefineConversions(OpRegistry& ops) {
+  ops.Define("com.microsoft.QuantizeLinear")
+      .Input("x", kFloats)
+      .Input("y_scale")
+      .Input("y_zero_point", kOptional | kTensorTypes)
+      .Output("y", {.input = "y_zero_point", .dtype = DType::kUint8})
+      .Attribute("axis", 1)
+      .Expand(Standard("QuantizeLinear"));
+  ops.Define("com.microsoft.DequantizeLinear")
+      .Input("x", kTensorTypes)
+      .Input("x_scale", kFloats)
+      .Input("x_zero_point", kOptional | kTensorTypes)
+      .Output("y", TypeSource{.input = "x_scale"})
+      .Attribute("axis", 1)
+      .Expand(Standard("DequantizeLinear"));
+}
+
+void DefineChannelsLast(OpRegistry& ops) {
+  WithConvAttributes(ops.Define("com.microsoft.QLinearConv"))
+      .Input("x", kBytes)
+      .Input("x_scale")
+      .Input("x_zero_point")
+      .Input("w")
+      .Input("w_scale")
+      .Input("w_zero_point")
+      .Input("y_scale")
+      .Input("y_zero_point")
+      .Input("B", kOptional)
+      .Output("y", TypeSource{.input = "y_zero_point"})
+      .Attribute("channels_last", 0)
+      .Expand(QLinearConv)
+      .ComputedBy("QLinearConv");
+  ops.Define("com.microsoft.NhwcMaxPool")
+      .Input("x", kBytes)
+      .Output("y")
+      .Attribute("auto_pad", "NOTSET")
+      .Attribute("ceil_mode", 0)
+      .Attribute("dilations", AttributeKind::kInts)
+      .Attribute("kernel_shape", AttributeKind::kInts, kRequired)
+      .Attribute("pads", AttributeKind::kInts)
+      .Attribute("strides", AttributeKind::kInts)
+      .Expand(NhwcMaxPool)
+      .ComputedBy("MaxPool");
+}
+
 }  // namespace
 
 void DefineQuantized(OpRegistry& ops) {
+  DefineConversions(ops);
+  DefineChannelsLast(ops);
   DefineProducts(ops);
   DefineLstm(ops);
   DefineBinary(ops, "Add");
