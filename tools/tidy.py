@@ -135,7 +135,7 @@ class Tidy:
             command = [str(self.compiler), *flags, "-w", "-fsyntax-only", "-xc++", file.path]
         else:
             tidy = [str(self.clang / "bin/clang-tidy"), "--quiet", f"--config-file={CONFIG}"]
-            command = [*tidy, file.path, "--", *flags]
+            command = [*tidy, "--experimental-custom-checks", file.path, "--", *flags]
         result = subprocess.run(command, cwd=self.root, capture_output=True, text=True)
         if result.returncode != 0:
             print(result.stdout or result.stderr, flush=True)
