@@ -244,6 +244,27 @@ def test_one_zero_point_serves_weights_and_activations():
     check_model(model_of(nodes, feeds, weights, ["y", "codes"]), feeds)
 
 
+@pytest.mark.parametrize("dtype", [FLOAT8S[0], INT4], ids=str)
+@pytest.mark.parametrize(
+    ("op", "shape"), [("MatMul", (4, 4)), ("Gemm", (4, 4)), ("Conv", (4, 4, 2))]
+)
+def test_products_of_activations_with_no_zero_point(op, shape, dtype):
+    nodes = [
+        helper.make_node("DequantizeLinear", ["x", "scale"], ["a"]),
+        helper.make_node(op, ["a", "a"], ["y"]),
+    ]
+    feeds = {"x": np.random.default_rng(8).integers(-7, 8, shape).astype(dtype)}
+    check_model(model_of(nodes, feeds, {"scale": np.array(0.5, np.float32)}), feeds)
+
+
+@pytest.mark.parametrize("dtype", FLOAT8S, ids=str)
+def test_qlinear_matmul_of_floats(dtype):
+    a, b = np.random.default_rng(9).integers(-7, 8, (2, 5, 5)).astype(np.float32)
+    half, zero = np.float32(0.5), np.zeros((), dtype)
+    y = run("QLinearMatMul", a.astype(dtype), half, zero, b.astype(dtype), half, zero, half, zero)
+    assert_same(y, (a @ b / 2).astype(dtype))
+
+
 @pytest.mark.parametrize("dtype", [*INTEGERS, FLOATS[-1]], ids=str)
 def test_integer_weights_in_blocks_stay_packed(dtype):
     random = np.random.default_rng(4)

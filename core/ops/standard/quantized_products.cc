@@ -11,6 +11,7 @@ using ops::Quantization;
 using ops::QuantizedValues;
 
 constexpr DTypeSet kSums = {DType::kInt32};
+constexpr DTypeSet kStored = kAllTypes | kNarrowTypes;
 
 // No sum of so many products can overflow.
 constexpr int64_t kSafeDepth = std::numeric_limits<int32_t>::max() / (255 * 255);
@@ -131,6 +132,16 @@ Operand MatMulInFloat32(const TypedNode& /*node*/, Operand a, Operand a_scale, O
   return bias ? product + RealBias(bias, a_scale, b_scale) : product;
 }
 
+Results RequantizeNarrowFloats(const TypedNode& node, Operand a, Operand a_scale, Operand a_zero,
+                               Operand b, Operand b_scale, Operand b_zero, Operand y_scale,
+                               Operand y_zero) {
+  const auto is_byte = [](Operand x) { return kBytes.contains(x.dtype()); };
+  if (is_byte(a) && is_byte(b) && is_byte(y_zero)) return {};
+  const auto wide = [](Operand scale) { return Cast(scale, DType::kFloat32); };
+  const Operand y = MatMulInFloat32(node, a, wide(a_scale), a_zero, b, wide(b_scale), b_zero, {});
+  return Apply("QuantizeLinear", {y, Reshape(wide(y_scale), {}), Reshape(y_zero, {})});
+}
+
 Results MatMulIfInexact(const TypedNode& node, Operand a, Operand a_scale, Operand a_zero,
                         Operand b, Operand b_scale, Operand b_zero, Operand bias) {
   if (AreBytes(a, a_zero) && AreBytes(b, b_zero) && ShapeMatMul(a, b).sizes.k <= kSafeDepth)
@@ -181,10 +192,10 @@ ops::QuantizedConv InferScaledConv(const TypedNode& node, Operand x, Operand x_s
 OpDefinition& DefineScaled(OpRegistry& ops, std::string_view name, Traits bias) {
   constexpr DTypeSet kScales = {DType::kFloat32};
   return ops.DefinePrivate(name)
-      .Input("A")
+      .Input("A", kStored)
       .Input("a_scale", kScales)
       .Input("a_zero_point", kOptional)
-      .Input("B")
+      .Input("B", kStored)
       .Input("b_scale", kScales)
       .Input("b_zero_point", kOptional)
       .Input("bias", kOptional | bias)
@@ -218,15 +229,16 @@ void DefineQuantizedProducts(OpRegistry& ops) {
       .Rule(InferMatMulInteger)
       .Expand(MatMulInInt32);
   ops.Define("QLinearMatMul", 10)
-      .Input("a", kBytes)
+      .Input("a", kBytes | kNarrowFloats)
       .Input("a_scale", kFloats)
-      .Input("a_zero_point")
-      .Input("b", kBytes)
+      .Input("a_zero_point", kStored)
+      .Input("b", kBytes | kNarrowFloats)
       .Input("b_scale", kFloats)
-      .Input("b_zero_point")
+      .Input("b_zero_point", kStored)
       .Input("y_scale", kFloats)
-      .Input("y_zero_point", kBytes)
+      .Input("y_zero_point", kBytes | kNarrowFloats)
       .Output("y", TypeSource{.input = "y_zero_point"})
+      .Rewrite(RequantizeNarrowFloats)
       .Rule(InferQLinearMatMul)
       .Expand(RequantizedMatMul);
   WithConvAttributes(ops.Define("ConvInteger", 10))
