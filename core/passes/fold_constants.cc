@@ -25,7 +25,7 @@ bool TryToFold(Graph& graph, const Node& node, const Environment& environment, T
 
 // Of a node whose inputs are constants.
 bool Widens(const Graph& graph, const Node& node) {
-  if (node.op != "Cast") return node.op == "DequantizeLinear";
+  if (node.op != "Cast") return node.op.ends_with("DequantizeLinear");
   const Tensor& source = graph.values[node.inputs[0]].constant.value();
   return kHalves.contains(source.dtype()) && 2 * source.size() >= kLeastCompactBytes;
 }

@@ -364,6 +364,12 @@ def test_a_fused_gemm_of_dequantised_operands_stays_in_bytes(random, layer):
     )
 
 
+def test_a_conv_between_the_vendors_conversions_stays_in_bytes(random, layer):
+    conv = "p = Conv(r, v, b)"
+    feeds = {"x": random.integers(0, 256, (1, 16, 8, 8), np.uint8)}
+    assert_stays_in_bytes(qdq(conv, "ms."), qdq(conv), feeds, layer)
+
+
 def test_a_pool_between_the_vendors_conversions_stays_in_bytes(random, layer):
     pool = "p = MaxPool<kernel_shape = [2, 2]>(r)"
     feeds = {"x": random.integers(0, 256, (1, 16, 8, 8), np.uint8)}
