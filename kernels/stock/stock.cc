@@ -4,7 +4,10 @@
 #include "kernels/stock/blocks/blocks.h"
 #include "kernels/stock/control_flow/control_flow.h"
 #include "kernels/stock/convolution/convolution.h"
+#include "kernels/stock/detection/detection.h"
+#include "kernels/stock/determinant/determinant.h"
 #include "kernels/stock/elementwise/elementwise.h"
+#include "kernels/stock/fourier/fourier.h"
 #include "kernels/stock/indexing/indexing.h"
 #include "kernels/stock/matmul/matmul.h"
 #include "kernels/stock/normalization/normalization.h"
@@ -29,7 +32,10 @@ const Backend& StockBackend() {
     OfferBlocks(*backend);
     OfferControlFlow(*backend);
     OfferConvolutions(*backend);
+    OfferDetection(*backend);
+    OfferDeterminant(*backend);
     OfferElementwise(*backend);
+    OfferFourier(*backend);
     OfferIndexing(*backend);
     OfferMatMul(*backend);
     OfferNormalizations(*backend);

@@ -58,7 +58,9 @@ class Generator {
     const auto [channels, side] = std::pair(shape_[1], shape_[2]);
     const int64_t kernel = Pick(0, 1) * 2 + 1;
     const Attributes window = {{"kernel_shape", Ints(2, kernel)}, {"pads", Ints(4, kernel / 2)}};
-    switch (Pick(0, 10)) {
+    switch (Pick(0, 11)) {
+      case 8:
+        return Pick(0, 1) == 0 ? DeformConv(kernel) : LowPass();
       case 5:
         return Attention();
       case 6:
@@ -201,6 +203,27 @@ class Generator {
     return conv(Inner(conv(widened, {wide, 1, kernel, kernel}, wide)), {shape_[1], wide, 1, 1}, 1);
   }
 
+  // It ends in a Conv, which what follows may fuse with.
+  std::string DeformConv(int64_t kernel) {
+    const int64_t channels = shape_[1];
+    const int64_t taps = kernel * kernel;
+    return graph_.Op("DeformConv",
+                     {Recent(), Weights({channels, channels, kernel, kernel}, channels * taps),
+                      Weights({shape_[0], 2 * taps, shape_[2], shape_[3]})},
+                     {{"pads", Ints(4, kernel / 2)}});
+  }
+
+  // Keeps the two lowest frequencies along one axis.
+  std::string LowPass() {
+    const int64_t axis = Pick(0, 3);
+    const std::string spectrum = graph_.Op(
+        "DFT", {graph_.Op("Unsqueeze", {Recent(), List(4)}), "", List(axis)}, {{"onesided", 1}});
+    const std::string low = graph_.Op("Slice", {spectrum, List(0), List(2), List(axis)});
+    const std::string signal =
+        graph_.Op("DFT", {low, List(shape_[axis]), List(axis)}, {{"onesided", 1}, {"inverse", 1}});
+    return graph_.Op("Squeeze", {signal, List(4)});
+  }
+
   std::string List(int64_t value) { return graph_.Constant(VectorOf(Ints{value})); }
 
   std::mt19937 random_;
@@ -235,9 +258,9 @@ TEST(RandomGraphs, AgreeWithTheUnfusedStockPlan) {
       }
     }
   }
-  for (const char* path :
-       {"fused Conv", "fused MatMul", "fused Gelu", "fused LayerNormalization", "fused Attention",
-        "fused DepthwiseBlock", "Winograd convolution", "computed in place"}) {
+  for (const char* path : {"fused Conv", "fused MatMul", "fused Gelu", "fused LayerNormalization",
+                           "fused Attention", "fused DepthwiseBlock", "Winograd convolution",
+                           "computed in place", "fused DeformConv", "fast Fourier transform"}) {
     EXPECT_GT(seen[path], 0) << path;
   }
   EXPECT_EQ(seen["onednn"] > count, OneDnnIsOn());

@@ -1,7 +1,5 @@
 // Ops that make a tensor from little or nothing.
 
-#include "core/ops/standard/generators.h"
-
 #include <cmath>
 
 #include "core/elementwise/copy.h"
@@ -12,8 +10,6 @@
 
 namespace sluice {
 namespace {
-
-using Distribution = ops::Random::Distribution;
 
 Tensor ConstantValue(const TypedNode& node) {
   if (node.Has("value_float")) return Tensor::Scalar(node.Float("value_float"));
@@ -100,46 +96,6 @@ Operand OneHot(const TypedNode& node, Operand indices, Operand depth, Operand va
   return Where(hot, Slice(values, 0, 1, 2), Slice(values, 0, 0, 1));
 }
 
-// `like` is the result's type, unless the attribute `dtype` says otherwise.
-ops::Random InferRandom(const TypedNode& node, Distribution distribution, const TensorType& like) {
-  const DType dtype = node.Type("dtype", like.dtype);
-  Require(kFloats.contains(dtype), "dtype is ", dtype, ": expected ", kFloats);
-  CheckShape(like.shape);
-  const bool normal = distribution == Distribution::kNormal;
-  const double offset = node.Float(normal ? "mean" : "low");
-  return {.outputs = {{dtype, like.shape}},
-          .distribution = distribution,
-          .offset = offset,
-          .scale = normal ? node.Float("scale") : node.Float("high") - offset,
-          .seed = node.Has("seed") ? std::optional(node.Float("seed")) : std::nullopt};
-}
-
-OpDefinition& DrawsFrom(Distribution distribution, OpDefinition& op) {
-  op.Random().Attribute("seed", AttributeKind::kFloat);
-  return distribution == Distribution::kNormal ? op.Attribute("mean", 0.0F).Attribute("scale", 1.0F)
-                                               : op.Attribute("low", 0.0F).Attribute("high", 1.0F);
-}
-
-void DefineRandom(OpDefinition& op, Distribution distribution) {
-  DrawsFrom(distribution, op)
-      .Output("output", TypeSource{.attribute = "dtype", .dtype = DType::kFloat32})
-      .Attribute("dtype", 1)
-      .Attribute("shape", AttributeKind::kInts, kRequired)
-      .Rule([distribution](const TypedNode& node) {
-        return InferRandom(node, distribution, {DType::kFloat32, node.Get<Ints>("shape")});
-      });
-}
-
-void DefineRandomLike(OpDefinition& op, Distribution distribution) {
-  DrawsFrom(distribution, op)
-      .Input("input")
-      .Output("output", TypeSource{.attribute = "dtype"})
-      .Attribute("dtype", AttributeKind::kInt)
-      .Rule([distribution](const TypedNode& node, Operand like) {
-        return InferRandom(node, distribution, like.type());
-      });
-}
-
 }  // namespace
 
 void DefineGenerators(OpRegistry& ops) {
@@ -186,10 +142,6 @@ void DefineGenerators(OpRegistry& ops) {
       .Output("output", TypeSource{.input = "values"})
       .Attribute("axis", -1)
       .Expand(OneHot);
-  DefineRandom(ops.Define("RandomNormal"), Distribution::kNormal);
-  DefineRandom(ops.Define("RandomUniform"), Distribution::kUniform);
-  DefineRandomLike(ops.Define("RandomNormalLike"), Distribution::kNormal);
-  DefineRandomLike(ops.Define("RandomUniformLike"), Distribution::kUniform);
 }
 
 }  // namespace sluice

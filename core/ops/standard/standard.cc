@@ -15,8 +15,11 @@ const OpRegistry& StandardOps() {
     DefineCompactWeights(*ops);
     DefineControlFlow(*ops);
     DefineConvolutions(*ops);
+    DefineDetection(*ops);
+    DefineDeterminant(*ops);
     DefineEinsum(*ops);
     DefineElementwise(*ops);
+    DefineFlexAttention(*ops);
     DefineGenerators(*ops);
     DefineGroupNormalizations(*ops);
     DefineGroupedMatMul(*ops);
@@ -26,6 +29,7 @@ const OpRegistry& StandardOps() {
     DefineLosses(*ops);
     DefineMatMuls(*ops);
     DefineNormalizations(*ops);
+    DefineOptimizers(*ops);
     DefinePools(*ops);
     DefineQuantization(*ops);
     DefineQuantizedProducts(*ops);
@@ -37,8 +41,10 @@ const OpRegistry& StandardOps() {
     DefineSelections(*ops);
     DefineSequences(*ops);
     DefineSignalWindows(*ops);
+    DefineSpectra(*ops);
     DefineStrings(*ops);
     DefineViews(*ops);
+    DefineRandom(*ops);  // Its Dropout takes the place of that among the views.
     return ops;
   }();
   return *standard;

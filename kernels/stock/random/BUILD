@@ -4,10 +4,7 @@ cc_library(
     name = "random",
     srcs = ["random.cc"],
     hdrs = ["random.h"],
-    implementation_deps = [
-        "//core/elementwise",
-        "//core/ops/standard",
-    ],
+    implementation_deps = ["//core/ops/standard"],
     visibility = ["//kernels/stock:__subpackages__"],
     deps = ["//core/backend"],
 )

@@ -1,4 +1,4 @@
-// The kernel that draws random numbers.
+// The kernels that draw random numbers.
 
 #pragma once
 

@@ -38,10 +38,10 @@ def _model(sweep, sizes, inputs):
         for name, x in zip(filter(None, node.input), inputs, strict=True)
     ]
     undeclared = list(map(helper.make_empty_tensor_value_info, results))
-    opset = sweep.opset or onnx.defs.get_schema(node.op_type).since_version
+    opset = sweep.opset or onnx.defs.get_schema(node.op_type, node.domain).since_version
     return helper.make_model(
         helper.make_graph([node], "sweep", declared, undeclared),
-        opset_imports=[helper.make_opsetid("", max(opset, 6))],
+        opset_imports=[helper.make_opsetid(node.domain, opset if node.domain else max(opset, 6))],
     )
 
 

@@ -137,13 +137,40 @@ def _generators():
     yield row("ConstantOfShape<value=float[1] {3}>", literal("[a, b]"))
     yield row("EyeLike<k=1>", "a b")
     yield row("Range", literal("3"), literal("3 + 2*a"), literal("2"))
-    # With no spread, the numbers are known.
+    # With no spread, no choice or a seed, the numbers are known.
     yield row("RandomNormal<mean=3.0, scale=0.0, shape=[`a`, `b`]>", axes="a b")
     yield row("RandomNormalLike<mean=3.0, scale=0.0>", "a b")
     yield row("RandomUniform<low=3.0, high=3.0, shape=[`a`, `b`]>", axes="a b")
     yield row("RandomUniformLike<low=3.0, high=3.0>", "a b")
+    yield row("Bernoulli", uniform("a b", 1, 1))
+    yield row("Dropout<seed=1>", "a b", real("0.25"), literal("1", bool), outputs=2)
+    yield row("Multinomial<sample_size=3>", "a 1", reference=lambda x: [np.zeros((len(x), 3))])
+
+
+def _signals():
     for op in ["BlackmanWindow", "HammingWindow", "HannWindow"]:
         yield row(op, literal("a"), meaningless="a=0")
+    sizes = literal("a"), literal("4*b"), literal("8000")
+    yield row("MelWeightMatrix", *sizes, real("100"), real("4000"))
+    yield row("DFT", "a n b 2", None, literal("1"), meaningless="n=0")
+    yield row("DFT<onesided=1>", "a n 1", literal("m"), meaningless="m=0")
+    yield row("DFT<onesided=1, inverse=1>", "a n 2", meaningless="n=0 n=1")
+    yield row("STFT", "a n+m 1", literal("s"), "m", meaningless="m=0 s=0")
+
+
+def _previews():
+    yield row(
+        "ai.onnx.preview.FlexAttention",
+        "n h q d",
+        "n h k d",
+        "n h k v",
+        zeros="k=0",
+        meaningless="d=0",
+    )
+    momentum = 'Momentum<alpha=0.5, beta=0.5, mode="nesterov", norm_coefficient=0.5>'
+    for node, states in {"Adagrad": 1, "Adam<beta=0.5>": 2, momentum: 1}.items():
+        operands = real("0.5"), literal("3"), "a b", "a b", *[positive("a b")] * states
+        yield row(f"ai.onnx.preview.training.{node}", *operands, outputs=1 + states)
 
 
 def _movements():
@@ -237,6 +264,7 @@ def _quantized(axes):
 
 
 def _products():
+    yield row("Det", uniform("a n n", -1, 1))
     yield row('Einsum<equation="bij,bjk->bik">', "b i j", "b j k")
     yield row('Einsum<equation="iij->i">', "i i j")
     yield row("Gemm<beta=0.5>", "m k", "k n", "n")
@@ -288,6 +316,16 @@ def _windows():
     )
 
 
+def _pointwise(x, w, _):
+    return [np.einsum("nchw,mc->nmhw", x, w[:, :, 0, 0])]
+
+
+def _first_maxima(x, regions):
+    """MaxRoiPool of regions that cover the first image."""
+    maxima = x[:1].max((2, 3), keepdims=True) if x.size else np.zeros((1, x.shape[1], 1, 1))
+    return [maxima.repeat(len(regions), 0)]
+
+
 def _resampling():
     image = "n c h w"
     yield row("AffineGrid", "n 2 3", literal("[n, 2, h, w]"))
@@ -301,6 +339,11 @@ def _resampling():
     yield row(corners, image, None, None, literal("[n, c, y, x]"), meaningless="h=0 w=0")
     regions = positive("r 4"), indices("r", below="n")
     yield row("RoiAlign<sampling_ratio=2>", image, *regions, meaningless="n=0 h=0 w=0")
+    unmoved = "n c h w", "m c 1 1", uniform("n 2 h w", 0, 0)
+    yield row("DeformConv", *unmoved, meaningless="h=0 w=0", reference=_pointwise)
+    whole = _like(np.array([0, 0, 0, 9, 9], np.float32), "r 5")
+    pool = "MaxRoiPool<pooled_shape=[1, 1]>"
+    yield row(pool, image, whole, meaningless="n=0", reference=_first_maxima)
     yield row("Upsample", image, real("[1, 1, 2, 2]"), opset=9)
 
 
@@ -348,6 +391,8 @@ def sweeps(tests_by_op):
     for family in [
         _conversions,
         _generators,
+        _signals,
+        _previews,
         _movements,
         _selections,
         _reductions,
