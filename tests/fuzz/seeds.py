@@ -5,6 +5,10 @@ from pathlib import Path
 
 import numpy as np
 import onnx
+import onnx.parser
+import signal_seeds
+from classical_seeds import classical_seeds
+from vendor_seeds import vendor_seeds
 
 corpora = Path(sys.argv[1])
 for name in ["npy", "npz", "model"]:
@@ -25,3 +29,12 @@ for folder in (Path(onnx.__file__).parent / "backend/test/data/node").iterdir():
             model.graph.initializer.append(onnx.load_tensor(file))
     if model.ByteSize() < 2048:
         onnx.save(model, corpora / "model" / f"{folder.name}.onnx")
+
+tokenizer = onnx.parser.parse_model("""<ir_version: 10, opset_import: ["": 21]>
+    g (string[3] x) => (words, pieces) {
+        words = com.microsoft.Tokenizer<mark=1, mincharnum=2, pad_value="#", tokenexp="[a-z]+">(x)
+        pieces = com.microsoft.Tokenizer<mark=0, mincharnum=1, pad_value="", separators=[" "]>(x)
+    }""")
+ours = [tokenizer, *classical_seeds(), *signal_seeds.models().values(), *vendor_seeds().values()]
+for index, model in enumerate(ours):
+    onnx.save(model, corpora / "model" / f"seed_{index}.onnx")

@@ -259,17 +259,17 @@ def test_only_a_seed_repeats_a_stream(node, constant):
 
 
 @pytest.mark.parametrize(
-    ("node", "draw"),
+    ("node", "released"),
     [
-        ("RandomUniformLike<seed=7.0, low=-1.0, high=3.0>", lambda r, n: r.uniform(-1, 3, n)),
-        ("RandomNormalLike<seed=7.0, mean=2.0, scale=0.5>", lambda r, n: r.normal(2, 0.5, n)),
+        ("RandomUniformLike<seed=7.0, low=-1.0, high=3.0>", [1.4741964, 0.2551149, 1.8376522]),
+        ("RandomNormalLike<seed=0.5, mean=2.0, scale=0.5>", [1.4433322, 1.4286406, 2.735675]),
     ],
 )
-def test_a_seeded_stream_is_numpys_whatever_the_shapes(node, draw):
-    session, _ = load(node, np.zeros(1))
-    state = np.random.RandomState(7)
-    for size in [3, 1000, 3, 0, 5]:
-        assert_allclose(session.run(None, {"x0": np.zeros(size)})[0], draw(state, size), 0, 1e-14)
+def test_a_seed_gives_the_first_releases_numbers_and_a_new_shape_fresh_ones(node, released):
+    session, _ = load(node, np.zeros(1, "f"))
+    first, second = (session.run(None, {"x0": np.zeros(size, "f")})[0] for size in [3, 4])
+    assert_allclose(first, released, 1e-6)
+    assert not set(first) & set(second)
 
 
 def test_a_uniform_number_never_rounds_to_one():

@@ -3,6 +3,7 @@
 #include "core/ops/standard/random.h"
 
 #include <bit>
+#include <cmath>
 
 #include "core/ops/compose.h"
 #include "core/ops/standard/families.h"
@@ -11,6 +12,7 @@ namespace sluice {
 namespace {
 
 using Distribution = ops::Random::Distribution;
+using SharedSeeds = std::shared_ptr<ops::Random::Seeds>;
 using SharedStream = std::shared_ptr<RandomStream>;
 
 // A float that is no uint32 goes by its bits, so that 0.25 and 0.5 differ.
@@ -25,6 +27,11 @@ template <class Seed>
 SharedStream NewStream(const TypedNode& node) {
   return std::make_shared<RandomStream>(
       node.Has("seed") ? std::optional(SeedFrom(node.Get<Seed>("seed"))) : std::nullopt);
+}
+
+SharedSeeds NewSeeds(const TypedNode& node) {
+  return std::make_shared<ops::Random::Seeds>(
+      node.Has("seed") ? std::bit_cast<uint32_t>(node.Float("seed")) : std::random_device()());
 }
 
 SharedStream StreamOf(const TypedNode& node) { return *node.Prepared<SharedStream>(); }
@@ -44,7 +51,7 @@ ops::Random InferRandom(const TypedNode& node, Distribution distribution, const 
           .distribution = distribution,
           .offset = offset,
           .scale = normal ? node.Float("scale") : node.Float("high") - offset,
-          .stream = StreamOf(node)};
+          .seeds = *node.Prepared<SharedSeeds>()};
 }
 
 ops::Bernoulli InferBernoulli(const TypedNode& node, Operand chances) {
@@ -82,7 +89,7 @@ OpDefinition& Seeded(OpDefinition& op) {
 }
 
 OpDefinition& DrawsFrom(Distribution distribution, OpDefinition& op) {
-  Seeded(op);
+  op.Random().Attribute("seed", AttributeKind::kFloat).Prepare(NewSeeds);
   return distribution == Distribution::kNormal ? op.Attribute("mean", 0.0F).Attribute("scale", 1.0F)
                                                : op.Attribute("low", 0.0F).Attribute("high", 1.0F);
 }

@@ -2,6 +2,7 @@
 
 #pragma once
 
+#include <atomic>
 #include <cstdint>
 #include <memory>
 
@@ -17,11 +18,17 @@ struct Random {
     kUniform,  // From 0 to 1.
   };
 
+  // Each run seeds an engine with both. Users keep the numbers that a seed gives, so they stay.
+  struct Seeds {
+    const uint32_t node;
+    std::atomic<uint32_t> runs = 0;
+  };
+
   Outputs outputs;
   Distribution distribution = Distribution::kNormal;
   double offset = 0;
   double scale = 1;
-  std::shared_ptr<RandomStream> stream;
+  std::shared_ptr<Seeds> seeds;
 };
 
 struct Bernoulli {

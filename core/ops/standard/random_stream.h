@@ -6,14 +6,12 @@
 
 #pragma once
 
-#include <cmath>
 #include <cstdint>
 #include <memory>
 #include <mutex>
 #include <optional>
 #include <random>
 #include <span>
-#include <utility>
 
 namespace sluice {
 
@@ -28,12 +26,6 @@ class RandomStream {
     for (double& value : values) value = NextUniform();
   }
 
-  // With mean 0 and variance 1.
-  void DrawNormal(std::span<double> values) {
-    const std::scoped_lock lock(mutex_);
-    for (double& value : values) value = NextNormal();
-  }
-
  private:
   double NextUniform() {
     if (!engine_) engine_ = std::make_unique<std::mt19937>(seed_ ? *seed_ : std::random_device()());
@@ -42,24 +34,9 @@ class RandomStream {
     return static_cast<double>(high << 26 | low) * 0x1p-53;
   }
 
-  // Marsaglia's polar method, which makes two at a time.
-  double NextNormal() {
-    if (spare_) return *std::exchange(spare_, std::nullopt);
-    while (true) {
-      const double x = 2 * NextUniform() - 1;
-      const double y = 2 * NextUniform() - 1;
-      const double square = x * x + y * y;
-      if (square >= 1 || square == 0) continue;
-      const double stretch = std::sqrt(-2 * std::log(square) / square);
-      spare_ = x * stretch;
-      return y * stretch;
-    }
-  }
-
   std::optional<uint32_t> seed_;
   std::mutex mutex_;
   std::unique_ptr<std::mt19937> engine_;  // It is large, and most Dropouts never draw.
-  std::optional<double> spare_;
 };
 
 }  // namespace sluice

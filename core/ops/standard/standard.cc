@@ -33,6 +33,7 @@ const OpRegistry& StandardOps() {
     DefinePools(*ops);
     DefineQuantization(*ops);
     DefineQuantizedProducts(*ops);
+    DefineRandom(*ops);
     DefineRareActivations(*ops);
     DefineRecurrent(*ops);
     DefineReductions(*ops);
@@ -44,7 +45,6 @@ const OpRegistry& StandardOps() {
     DefineSpectra(*ops);
     DefineStrings(*ops);
     DefineViews(*ops);
-    DefineRandom(*ops);  // Its Dropout takes the place of that among the views.
     return ops;
   }();
   return *standard;

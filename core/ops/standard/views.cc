@@ -213,14 +213,6 @@ Operand SpaceToDepth(const TypedNode& node, Operand x) {
   return Reshape(moved, {n, c * b * b, h / b, w / b});
 }
 
-Results Dropout(const TypedNode& node, Operand data, Operand ratio, Operand training_mode) {
-  if (training_mode && training_mode.integer() != 0 && (!ratio || ratio.number() != 0))
-    Unsupported("Dropout in training mode");
-  if (!node.Wants("mask")) return data;
-  const Operand kept = node.opset() < 10 ? Scalar(data, 1) : node.Constant(Tensor::Scalar(true));
-  return {data, Expand(kept, data.shape())};
-}
-
 Operand ShapeOf(const TypedNode& node, Operand data) {
   View view = {Contiguous(DType::kInt64, {data.rank()})};
   SliceAxis(view, 0, node.GetOr<int64_t>("start", 0), node.GetOr("end", data.rank()), 1);
@@ -310,17 +302,6 @@ void DefineViews(OpRegistry& ops) {
       .Attribute("blocksize", AttributeKind::kInt, kRequired)
       .Attribute("mode", "DCR", Since(28))
       .Expand(SpaceToDepth);
-  ops.Define("Dropout")
-      .Input("data", kFloats)
-      .Input("ratio", kOptional | kReadsValues | Since(12))
-      .Input("training_mode", kOptional | kReadsValues | Since(12))
-      .Output("output")
-      .Output("mask", DType::kBool, kOptional | Since(10))
-      .Output("mask", kOptional | Before(10))
-      .Attribute("is_test", 0, Before(7))
-      .Attribute("ratio", 0.5F, Before(12))
-      .Attribute("seed", AttributeKind::kInt, Since(12))
-      .Expand(Dropout);
   ops.Define("Shape")
       .Input("data", kTensorTypes | kTypeOnly)
       .Output("shape", DType::kInt64)

@@ -5,6 +5,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <random>
 
 #include "core/ops/standard/random.h"
 
@@ -24,18 +25,22 @@ size_t ProduceFloat64(KernelBuilder& builder) {
 double LargestBelowOne(DType dtype) {
   if (dtype == DType::kBFloat16) return 1 - 0x1p-8;
   if (dtype == DType::kFloat16) return 1 - 0x1p-11;
-  return dtype == DType::kFloat32 ? 1 - 0x1p-24 : 1 - 0x1p-53;
+  return 1 - 0x1p-24;
 }
 
 Kernel MakeRandom(const ops::Random& op, KernelBuilder& builder) {
   const bool normal = op.distribution == ops::Random::Distribution::kNormal;
   // Models count on a uniform number never to be 1, even once it is rounded.
   const double ceiling = normal ? HUGE_VAL : LargestBelowOne(op.outputs[0].dtype);
-  return [count = ProduceFloat64(builder), stream = op.stream, normal, ceiling, offset = op.offset,
+  return [count = ProduceFloat64(builder), seeds = op.seeds, normal, ceiling, offset = op.offset,
           scale = op.scale](const Call& call) {
-    const std::span values(call.output<double>(), count);
-    normal ? stream->DrawNormal(values) : stream->DrawUniform(values);
-    for (double& value : values) value = offset + scale * std::min(value, ceiling);
+    std::seed_seq both = {seeds->node, seeds->runs++};
+    std::mt19937 engine(both);
+    std::normal_distribution<float> gaussian;
+    std::uniform_real_distribution<float> uniform;
+    for (double& value : std::span(call.output<double>(), count))
+      value =
+          offset + scale * std::min<double>(normal ? gaussian(engine) : uniform(engine), ceiling);
   };
 }
 

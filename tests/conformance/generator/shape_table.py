@@ -129,6 +129,9 @@ def _conversions():
     yield row("QuantizeLinear<axis=1>", "a b c", positive("b"), octets("b"))
     yield row("DequantizeLinear", octets("a b"), real("0.25"), literal("9", np.uint8))
     yield row("DequantizeLinear<axis=1>", octets("a b c"), positive("b"), octets("b"))
+    yield row("Pack<bits=5>", octets("a b"))
+    yield row("Unpack<bits=4, axis=0>", octets("a b"), literal("2*a"))
+    yield row('DequantizePacked<format="gguf:q8_0", shape=[`a`, `32*b`]>', octets("34*a*b"))
     yield row("DynamicQuantizeLinear", "a b", outputs=3, meaningless="a=0 b=0")
 
 

@@ -12,7 +12,9 @@ BFLOAT16_TWO_UNITS = 2**-6
 # Tests that expect what the standard does not ask.
 DISPUTED = [
     # The very numbers that NumPy draws.
-    "test_bernoulli*_expanded*",
+    "test_bernoulli*",
+    # NumPy's rounding error in float32, 1.9e-7, to within 1e-7. The exact value there is 0.
+    "test_dft_inverse*",
     # An accuracy that these older bodies cannot give. ONNX's own evaluator fails them too.
     "test_logsoftmax_small_log_probability_*_expanded",
     "test_logsoftmax_small_log_probability_*_expanded_ver18",
