@@ -41,6 +41,7 @@ Executor::Executor(Graph graph, const Setup& setup, Team& team, GraphRole role)
     KeepWeightsInBlocks(graph_, environment_);
     FoldConstants(graph_, environment_, team, /*spares_widening=*/true);
     BypassSequences(graph_);
+    RecognizeSoftmax(graph_, *environment_.ops);
     KeepQuantized(graph_, environment_);
     KeepWeightsCompact(graph_, environment_);
   }

@@ -30,6 +30,7 @@ cc_library(
         "outline.h",
         "patterns.h",
         "prepare_bodies.cc",
+        "recognize_softmax.cc",
         "regrouping.cc",
         "regrouping.h",
         "scale_products.cc",

@@ -24,6 +24,9 @@ void FoldConstants(Graph& graph, const Environment& environment, Team& team,
 // Has a part of a split tensor read from that tensor, and not from a sequence.
 void BypassSequences(Graph& graph);
 
+// Puts a Softmax or a LogSoftmax in the place of the arithmetic that spells it out.
+void RecognizeSoftmax(Graph& graph, const OpRegistry& ops);
+
 // Has work on dequantised values done on the 8-bit ones instead, where it can be.
 void KeepQuantized(Graph& graph, const Environment& environment);
 

@@ -181,6 +181,7 @@ TEST_F(Passes, FoldingLeavesWhatFailsIsRandomOrVaries) {
   g_.Output(g_.Op("Sub", {Weights({2}), Weights({3})}));
   g_.Output(g_.Op("RandomUniformLike", {Weights({2})}));
   graph_ = g_.Build();
+  for (const Node& node : graph_.nodes) environment_.ops->DefinitionOf(node).Check(node);
   FoldConstants(graph_, environment_, team_);
   EXPECT_THAT(Ops(), ElementsAre("Add", "Sub", "RandomUniformLike"));
   EXPECT_THAT(Values(graph_.values[graph_.nodes[0].inputs[1]].constant.value()),

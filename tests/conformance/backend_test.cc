@@ -194,7 +194,7 @@ class Conformance : public testing::Test {
   void SetUp() override { ForceParallelLoops(2); }
 };
 
-TEST_F(Conformance, Node) { EXPECT_GE(RunSuite("node"), 1897); }
+TEST_F(Conformance, Node) { EXPECT_GE(RunSuite("node"), 2209); }
 TEST_F(Conformance, PyTorchConverted) { EXPECT_EQ(RunSuite("pytorch-converted"), 82); }
 TEST_F(Conformance, PyTorchOperator) { EXPECT_EQ(RunSuite("pytorch-operator"), 35); }
 TEST_F(Conformance, FunctionOpsInFloat16AndFloat64) { EXPECT_GE(RunSuite("precisions"), 809); }

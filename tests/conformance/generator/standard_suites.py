@@ -15,9 +15,6 @@ DISPUTED = [
     "test_bernoulli*",
     # NumPy's rounding error in float32, 1.9e-7, to within 1e-7. The exact value there is 0.
     "test_dft_inverse*",
-    # An accuracy that these older bodies cannot give. ONNX's own evaluator fails them too.
-    "test_logsoftmax_small_log_probability_*_expanded",
-    "test_logsoftmax_small_log_probability_*_expanded_ver18",
     # NumPy's rounding within a float16 Softmax. At the one element that differs, Sluice is nearer
     # to float64.
     "test_attention_4d_causal_fp16_expanded",
