@@ -89,8 +89,9 @@ Tensor ReadMap(const Json& json, DType key_type, DType value_type) {
   Leaves values;
   for (const auto& [key, value] : json.items()) {
     names.push_back(key);
-    Require(key_type == DType::kString || absl::SimpleAtoi(key, &numbers.emplace_back()),
-            "it has the key '", key, "': expected a whole number");
+    Require(key_type == DType::kString || (absl::SimpleAtoi(key, &numbers.emplace_back()) &&
+                                           absl::StrCat(numbers.back()) == key),
+            "it has the key '", key, "': expected a whole number, written plainly");
     values.push_back(&value);
   }
   const Shape shape = {std::ssize(values)};
@@ -101,11 +102,8 @@ Tensor ReadMap(const Json& json, DType key_type, DType value_type) {
 
 Tensor ReadValue(const Json& json, const TensorSpec& spec) {
   if (spec.optional && json.is_null()) return Tensor::None();
-  if (spec.dtype == DType::kMap) {
-    if (kContainers.contains(spec.contents[1].dtype))
-      Unsupported("a map of ", spec.contents[1].dtype);
+  if (spec.dtype == DType::kMap)
     return ReadMap(json, spec.contents[0].dtype, spec.contents[1].dtype);
-  }
   if (spec.dtype != DType::kSequence) return ReadTensor(json, spec.dtype);
   Expect(json.is_array(), json, "an array");
   std::vector<Tensor> items;

@@ -32,6 +32,9 @@ std::vector<Destination> SafeDestinations(std::span<const Tensor* const> inputs,
   std::vector<Range> ranges;
   for (const auto tensors : {buffers, inputs})
     std::ranges::transform(tensors, std::back_inserter(ranges), RangeOf);
+  for (const Tensor* input : inputs) {
+    for (const Tensor& item : input->items()) ranges.push_back(RangeOf(&item));
+  }
 
   std::vector<Destination> destinations(buffers.size());
   for (size_t i = 0; i < buffers.size(); ++i) {

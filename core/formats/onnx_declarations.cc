@@ -40,6 +40,10 @@ TensorSpec ConvertType(const onnx::TypeProto& type, bool must_have_type, GraphBu
     spec.dtype = DType::kMap;
     spec.contents = {{}, ConvertType(type.map_type().value_type(), must_have_type, builder)};
     SetElementType(type.map_type().key_type(), must_have_type, spec.contents[0], builder);
+    const DType key = spec.contents[0].dtype;
+    if (must_have_type &&
+        ((key != DType::kInt64 && key != DType::kString) || !spec.contents[1].contents.empty()))
+      builder.NoteUnsupported(absl::StrCat("an input that is a ", DescribeType(spec)));
   } else {
     spec.has_dtype = false;
     if (type.value_case() != onnx::TypeProto::VALUE_NOT_SET) {

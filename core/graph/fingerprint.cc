@@ -22,6 +22,10 @@ void Fingerprint::AddLayout(const Layout& layout) {
 
 void Fingerprint::AddValues(const Tensor& tensor) {
   AddType(tensor.dtype(), tensor.shape());
+  if (tensor.dtype() == DType::kString) {  // Its bytes are addresses, which get used again.
+    for (const std::string_view text : tensor.strings()) AddList<char>(text);
+    return;
+  }
   AddList<char>({tensor.data<char>(), static_cast<size_t>(BytesOf(tensor.layout()))});
 }
 

@@ -34,6 +34,7 @@ cc_binary(
         "//core/session",
         "//core/session:info",
         "//core/session:precision_names",
+        "//core/tensor:internal",
         "@sluice_python//:numpy_headers",
     ],
 )

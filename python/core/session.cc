@@ -173,8 +173,10 @@ nb::list Run(const Session& session, const nb::dict& arrays, std::optional<doubl
   nb::list outputs;
   for (Tensor& output : WithoutGil([&] { return session.Run(feeds, options); })) {
     const std::string& name = session.outputs()[outputs.size()].name;
-    outputs.append(buffers && options.out.contains(name) ? nb::object((*buffers)[ToText(name)])
-                                                         : ToValue(std::move(output)));
+    outputs.append(buffers && options.out.contains(name)
+                       ? nb::object((*buffers)[ToText(name)])
+                       : InContext([&] { return absl::StrCat("the output '", name, "'"); },
+                                   [&] { return ToValue(std::move(output)); }));
   }
   if (steps) log.AppendTo(*steps);
   return outputs;

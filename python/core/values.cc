@@ -3,6 +3,7 @@
 #include <string>
 
 #include "core/error/error.h"
+#include "core/tensor/dtype_set.h"
 
 namespace sluice::python {
 namespace {
@@ -11,6 +12,16 @@ namespace nb = nanobind;
 
 nb::object NumpyArray(nb::handle object, std::string_view dtype) {
   return nb::module_::import_("numpy").attr("asarray")(object, nb::str(dtype.data(), dtype.size()));
+}
+
+[[noreturn]] void Refuse(nb::handle object, std::string_view name, std::string_view expected) {
+  throw nb::type_error(
+      absl::StrCat("'", name, "' is ", nb::inst_name(object).c_str(), ": expected ", expected)
+          .c_str());
+}
+
+bool IsListOrTuple(nb::handle object) {
+  return nb::isinstance<nb::list>(object) || nb::isinstance<nb::tuple>(object);
 }
 
 bool HoldsNumbers(nb::handle object) {
@@ -30,32 +41,30 @@ std::string Utf8Of(nb::handle element) {
 }
 
 Tensor ReadStrings(nb::handle object, std::string_view name) {
+  if (!IsListOrTuple(object) && !nb::isinstance<nb::str>(object) &&
+      !nb::isinstance<nb::bytes>(object) && !nb::hasattr(object, "__array__")) {
+    Refuse(object, name, "strings, in an array or a list");
+  }
   const nb::object array = NumpyArray(object, "object");
   Shape shape;
   for (const nb::handle size : array.attr("shape")) shape.push_back(nb::cast<int64_t>(size));
   std::vector<std::string> strings;
   for (const nb::handle element : array.attr("flat")) {
-    Require(!nb::isinstance<nb::list>(element) && !nb::isinstance<nb::tuple>(element), "'", name,
+    Require(!IsListOrTuple(element) && !nb::isinstance(element, array.type()), "'", name,
             "' has rows of different lengths");
     strings.push_back(Utf8Of(element));
   }
   return OrThrow(Tensor::FromStrings(std::move(shape), std::move(strings)));
 }
 
-[[noreturn]] void Refuse(nb::handle object, std::string_view name, std::string_view expected) {
-  throw nb::type_error(
-      absl::StrCat("'", name, "' is ", nb::inst_name(object).c_str(), ": expected ", expected)
-          .c_str());
-}
-
 // Python's numbers have no width, so they take that of the model.
 Tensor ReadColumn(const nb::list& items, DType dtype, std::string_view name,
                   BorrowedArrays& borrowed) {
+  const char* number_method = kFloats.contains(dtype) ? "__float__" : "__index__";
   for (const nb::handle item : items) {
-    if (nb::isinstance<nb::str>(item) != (dtype == DType::kString) ||
-        (dtype == DType::kInt64 && nb::isinstance<nb::float_>(item))) {
+    const bool is_text = nb::isinstance<nb::str>(item);
+    if (dtype == DType::kString ? !is_text : is_text || !nb::hasattr(item, number_method))
       Refuse(item, name, Name(dtype));
-    }
   }
   return dtype == DType::kString ? ReadStrings(items, name)
                                  : borrowed.Read(NumpyArray(items, Name(dtype)), name);
@@ -73,8 +82,7 @@ Tensor ReadMap(nb::handle object, const TensorSpec& spec, std::string_view name,
 
 Tensor ReadSequence(nb::handle object, const TensorSpec& spec, std::string_view name,
                     BorrowedArrays& borrowed) {
-  if (!nb::isinstance<nb::list>(object) && !nb::isinstance<nb::tuple>(object))
-    Refuse(object, name, "a list");
+  if (!IsListOrTuple(object)) Refuse(object, name, "a list");
   std::vector<Tensor> items;
   for (const nb::handle item : object) {
     items.push_back(
@@ -84,13 +92,13 @@ Tensor ReadSequence(nb::handle object, const TensorSpec& spec, std::string_view 
                    [&] { return OrThrow(Tensor::Sequence(std::move(items))); });
 }
 
-// Raises UnicodeDecodeError for a string that is not UTF-8.
 nb::list ToList(const Tensor& tensor) {
   if (tensor.dtype() != DType::kString) return nb::cast<nb::list>(ToNumpy(tensor).attr("tolist")());
   nb::list list;
   for (const std::string_view text : tensor.strings()) {
     PyObject* decoded = PyUnicode_DecodeUTF8(text.data(), std::ssize(text), nullptr);
-    if (decoded == nullptr) throw nb::python_error();
+    if (decoded == nullptr)
+      Invalid("it has a string that is not UTF-8: ", nb::str(nb::python_error().value()).c_str());
     list.append(nb::steal(decoded));
   }
   return list;

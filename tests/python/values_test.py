@@ -175,6 +175,31 @@ def test_a_sequence_keeps_an_input_that_a_buffer_replaces():
     assert session.run(None, {"x": x}, out={"y": x}) == [-1, [1]]
 
 
+def test_a_buffer_may_be_an_item_of_an_input():
+    session = sluice.Session(
+        model("""g (float[1] x, seq(float[1]) s) => (float[1] y, int64 n, seq(float[1]) t) {
+            y = Neg(x) n = SequenceLength(s) t = Identity(s)
+        }""")
+    )
+    item = np.float32([1])
+    assert session.run(None, {"x": np.float32([7]), "s": [item]}, out={"y": item}) == [-7, 1, [1]]
+
+
+def test_strings_that_decide_a_shape_find_their_plan_by_their_text():
+    session = sluice.Session(
+        model("""g (float[n] x) => (float[] y, int64[] places) {
+            shape = Shape(x) text = Cast<to=8>(shape) places = NonZero(x)
+            sizes = Cast<to=7>(text) y = ConstantOfShape(sizes)
+        }""")
+    )
+    misses = []
+    for _ in range(2):
+        for length in [1, 2, 3, 2, 1]:
+            assert session.run(None, {"x": np.ones(length, "f")})[0].shape == (length,)
+        misses.append(session.cache_stats().misses)
+    assert misses[0] == misses[1]
+
+
 def test_an_optional_may_be_none_or_left_out():
     session = sluice.Session(
         model("""g (optional(float[1]) a, float[1] b, optional(seq(float[1])) c)
@@ -218,6 +243,7 @@ def test_maps_are_dicts():
         ({"a": 1.0}, "'x' is dict: expected a list"),
         ([[1.0]], r"'x\[0\]' is list: expected a dict"),
         ([{1: 1.0}], r"a key of x\[0\]' is int: expected string"),
+        ([{"a": None}], "a value of .* is NoneType: expected float32"),
         ([{"a": "1"}], "a value of .* is str: expected float32"),
     ]:
         with pytest.raises(TypeError, match=message):
@@ -228,8 +254,15 @@ def test_values_of_the_wrong_type_are_named():
     strings = sluice.Session(identity("string"))
     with pytest.raises(ValueError, match=r"'x' is float64\[1\]: expected string"):
         strings.run(None, {"x": np.ones(1)})
-    with pytest.raises(ValueError, match="rows of different lengths"):
-        strings.run(None, {"x": [["a"], []]})
+    for ragged in [[["a"], []], [np.array(["a"]), np.array(["b", "c"])]]:
+        with pytest.raises(ValueError, match="rows of different lengths"):
+            strings.run(None, {"x": ragged})
+    with pytest.raises(TypeError, match="'x' is set: expected strings"):
+        strings.run(None, {"x": {"a"}})
+    with pytest.raises(ValueError, match="the output 'y': it has a string that is not UTF-8"):
+        strings.run(None, {"x": [b"\xff"]})
+    with pytest.raises(NotImplementedError, match="map from int32 to float32"):
+        run("g (map(int32, float) x) => (y) { y = Identity(x) }")
     with pytest.raises(ValueError, match=r"is sequence of int64\[1\]: expected sequence of float"):
         run("g (seq(float[]) s) => (y) { y = Identity(s) }", s=[np.int64([1])])
 

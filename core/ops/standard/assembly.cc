@@ -93,6 +93,7 @@ Operand Pad(const TypedNode& node, Operand data, Operand pads, Operand value, Op
       static_cast<PadMode>(node.Choice("mode", {"constant", "reflect", "edge", "wrap"}));
   const std::vector<Margins> margins =
       MarginsOf(data, node.IntsOf(pads, "pads"), axes ? axes.ints() : Iota(data.rank()));
+  if (value) value.RequireTypeOf(data);
   const Operand fill = value ? Reshape(value, {}) : Scalar(data, node.GetOr("value", 0.0F));
   for (int64_t axis = 0; axis < data.rank(); ++axis)
     data = PadAxis(data, axis, margins[axis], mode, fill);

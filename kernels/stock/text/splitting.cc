@@ -69,6 +69,7 @@ Pieces Matches(const Rules& rules, std::string_view text) {
     const bool is_token = CountCharacters(match) >= rules.least_characters;
     if (is_token) tokens.push_back(match);
     start = OffsetIn(text, match);
+    if (std::cmp_less(text.size() - start, rules.least_characters)) break;
     start = is_token ? start + match.size() : AfterCharacter(text, start);
   }
   return tokens;
