@@ -40,7 +40,7 @@ void GroupSum(Regrouping& graph, const std::vector<Vertex>& members) {
   if (!result) return;
   ops::QuantizedSum sum = {
       .outputs = last.parameters.outputs(),
-      .addends = {StoredValues(graph[members[0]]), StoredValues(graph[members[1]])},
+      .addends = std::array{StoredValues(graph[members[0]]), StoredValues(graph[members[1]])},
       .result = *result};
   for (const auto& [values, quantization] : sum.addends) {
     if (values.shape() != sum.outputs[0].shape || values.dtype() != sum.outputs[0].dtype ||

@@ -43,12 +43,12 @@ std::shared_ptr<const std::byte> PackGates(const ops::Recurrent& layer, Operand 
     const Shape one_gate = {plain.shape[1], plain.shape[2], layer.hidden()};
     const Strides& from = stored.strides();
     for (int64_t gate = 0; gate < std::ssize(gates); ++gate) {
-      CopyInto(
-          ViewOf(stored, {{DType::kFloat32, one_gate, {from[0], from[2], from[1]}},
-                          gates[gate] * layer.hidden() * from[1]}),
-          ViewOf(ordered, {{DType::kFloat32, one_gate, {plain.strides[1], plain.strides[2], 1}},
-                           gate * layer.hidden()}),
-          team);
+      CopyInto(ViewOf(stored, {Layout{DType::kFloat32, one_gate, {from[0], from[2], from[1]}},
+                               gates[gate] * layer.hidden() * from[1]}),
+               ViewOf(ordered,
+                      {Layout{DType::kFloat32, one_gate, {plain.strides[1], plain.strides[2], 1}},
+                       gate * layer.hidden()}),
+               team);
     }
     if (!AllModerate(ordered.data<float>(), ordered.size(), team))
       Fail(absl::StatusCode::kUnimplemented, "a weight is huge or not finite");

@@ -96,7 +96,7 @@ nb::list ToList(const Tensor& tensor) {
   if (tensor.dtype() != DType::kString) return nb::cast<nb::list>(ToNumpy(tensor).attr("tolist")());
   nb::list list;
   for (const std::string_view text : tensor.strings()) {
-    PyObject* decoded = PyUnicode_DecodeUTF8(text.data(), std::ssize(text), nullptr);
+    PyObject* decoded = PyUnicode_DecodeUTF8(text.data(), text.size(), nullptr);
     if (decoded == nullptr)
       Invalid("it has a string that is not UTF-8: ", nb::str(nb::python_error().value()).c_str());
     list.append(nb::steal(decoded));

@@ -165,7 +165,7 @@ TEST(Scheduling, ACancelStopsARunBetweenNodesWhoseShapesDependOnData) {
   g.Output(g.Op("NonZero", {g.Op("NonZero", {g.Input(Filled({4}, 1))})}));
   std::stop_source source;
   int ran = 0;
-  const RunOptions options = {.limits = {.stop = source.get_token()},
+  const RunOptions options = {.limits = RunLimits{.stop = source.get_token()},
                               .observer = [&](const NodeEvent&) {
                                 ++ran;
                                 source.request_stop();
@@ -180,7 +180,7 @@ TEST(Scheduling, ACancelStopsARunBetweenNodes) {
   const std::unique_ptr<Model> model = graph.Load();
   std::stop_source source;
   int steps = 0;
-  const RunOptions options = {.limits = {.stop = source.get_token()},
+  const RunOptions options = {.limits = RunLimits{.stop = source.get_token()},
                               .observer = [&](const NodeEvent&) {
                                 ++steps;
                                 source.request_stop();

@@ -255,7 +255,6 @@ void ScoreTwoClasses(Transform transform, TreesAndWeights& read, Ensemble& ensem
 }
 
 Ensemble PrepareClassifier(const TypedNode& node) {
-  // Not in braces: if an initialiser throws, GCC 15 destroys an earlier nested struct twice.
   Ensemble ensemble;
   ensemble.base = ListOrTensorOf(node, "base_values");
   ensemble.labels = OneTableOf(node, {"classlabels_int64s", "classlabels_strings"});

@@ -38,8 +38,7 @@ ops::RmsNorm InferRmsNorm(const TypedNode& node, Operand x, Operand scale) {
   scale.RequireBroadcastsTo(x.shape());
   const Outputs outputs = {{scale.dtype(), x.shape()}};
   return {
-      outputs,
-      {outputs, x, scale, {}, node.Axis(x), node.Float("epsilon")},
+      outputs, ops::LayerNorm{outputs, x, scale, {}, node.Axis(x), node.Float("epsilon")},
       node.Type("stash_type", x.dtype()) == DType::kFloat64 || scale.dtype() == DType::kFloat64};
 }
 

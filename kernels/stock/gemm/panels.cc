@@ -43,7 +43,7 @@ std::vector<Panels::Part> Panels::Parts() const {
   const int64_t width = target_.shape.back();
   std::vector<Part> parts;
   const auto add = [&](int64_t first, int64_t count, int64_t columns) {
-    Part part = {{source_, first * source_.strides[panel_axis_]},
+    Part part = {View{source_, first * source_.strides[panel_axis_]},
                  {target_, first * target_.strides[panel_axis_]}};
     Shape& shape = part.plain.layout.shape;
     shape[panel_axis_] = count;
