@@ -12,6 +12,8 @@ template <class Make>
 Tensor Reduce(Tensor x, const Axes& over, DType dtype, bool has_identity, const Output& output,
               const Make& make) {
   const std::vector<bool> reduced = AxisFlags(over.axes.value_or(Iota(x.rank())), x.rank());
+  Require(kAllTypes.contains(x.dtype()), "a reduction does not take ", x.dtype(),
+          ": expected one of ", kAllTypes);
   Shape kept_shape = x.shape();
   Shape shape;
   for (int axis = 0; axis < x.rank(); ++axis) {

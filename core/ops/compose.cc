@@ -28,7 +28,10 @@ Operand Constant(Operand like, Tensor tensor) {
 }
 
 Operand Scalar(Operand like, double value) {
-  if (like.dtype() == DType::kString && value == 0) return Constant(like, Zeros(like.dtype(), {}));
+  // These have no 0, so they get what stands for none: the empty string, and the least scale.
+  constexpr DTypeSet kWithoutZero = {DType::kString, DType::kFloat8E8M0};
+  if (value == 0 && kWithoutZero.contains(like.dtype()))
+    return Constant(like, Zeros(like.dtype(), {}));
   return Constant(like, AsContiguous(Tensor::Scalar(value), like.dtype()));
 }
 

@@ -45,8 +45,9 @@ void AdmitNibbles(Graph& graph, const OpRegistry& ops) {
   const auto behind = [&](ValueId value) { return NibblesBehind(value, wiring, ops); };
   const auto takes_bytes = [&](const Node& node) {
     if (node.op == "Cast") return true;
-    const ValueId zero_point = InputOf(node, 2);
-    if (node.op == "DequantizeLinear" && zero_point != kAbsent && !behind(zero_point)) return false;
+    if (behind(InputOf(node, 1))) return false;
+    const ValueId zero_point = InputOf(node, node.op == kGather ? 3 : 2);
+    if (zero_point != kAbsent && !behind(zero_point)) return false;
     return (node.op == "DequantizeLinear" || node.op == kGather) && behind(node.inputs[0]);
   };
 

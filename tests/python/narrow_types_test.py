@@ -283,14 +283,26 @@ def test_integer_weights_in_blocks_stay_packed(dtype):
     assert ("matmul by blocks" in kernels) == (dtype in INTEGERS)
 
 
+def test_padding_scales_adds_the_least():
+    model, feeds = one_node("Pad", [np.ones(1, E8M0), np.array([1, 0])], {})
+    assert load(model).run(None, feeds)[0].astype(np.float64).tolist() == [2.0**-127, 1]
+
+
+@pytest.mark.parametrize("reduction", ["sum", "max", "mean", "argmax"])
+def test_eager_reductions_refuse_them(reduction):
+    with pytest.raises(ValueError, match="a reduction does not take float8e4m3fn"):
+        getattr(sluice.eager, reduction)(np.ones(2, FLOAT8S[0]))
+
+
+@pytest.mark.parametrize("fed", [[], ["table", "zero"], ["zero"]])
 @pytest.mark.parametrize("columns", [32, 21])
 @pytest.mark.parametrize("dtype", INTEGERS[:2], ids=str)
-def test_a_table_of_nibbles_is_gathered_from_and_given_out(dtype, columns):
+def test_a_table_of_nibbles_is_gathered_from_and_given_out(dtype, columns, fed):
     random = np.random.default_rng(7)
     table, zero = sample(dtype, (5, columns), random), sample(dtype, (5, 2), random)
     scale = random.random((5, 2), np.float32)
     weights = {"table": table, "scale": scale, "zero": zero}
-    feeds = {"rows": np.array([4, 0, 2])}
+    feeds = {"rows": np.array([4, 0, 2])} | {name: weights.pop(name) for name in fed}
     inputs = ["table", "rows", "scale", "zero"]
     node = helper.make_node(
         "GatherBlockQuantized", inputs, ["y"], domain="com.microsoft", block_size=16

@@ -13,6 +13,7 @@ namespace sluice::microsoft {
 namespace {
 
 constexpr DTypeSet kCodes = {DType::kUint8};
+constexpr DTypeSet kNibbles = {DType::kInt4, DType::kUint4};
 constexpr DTypeSet kReals = kHalves | DTypeSet{DType::kFloat32};
 constexpr int64_t kRoundsToBytes = 4;  // An accuracy_level.
 
@@ -100,8 +101,8 @@ Operand MatMulBnb4(const TypedNode& node, Operand a, Operand codes, Operand scal
   const int64_t bytes = CeilDiv(count, 2);
   const int64_t blocks = CeilDiv(count, BlockSizeOf(node));
   const int64_t block = std::min(BlockSizeOf(node), 2 * bytes);
-  codes.RequireShape({bytes});
-  scales.RequireShape({blocks});
+  codes = Shaped(codes, {bytes});
+  scales = Shaped(scales, {blocks});
   scales.RequireTypeOf(a);
   const std::string name = absl::StrCat("bitsandbytes ", type, " by ", block, " ", Dims{shape});
   const Operand weights = Derive(name, {codes, scales}, [&] {
@@ -116,9 +117,13 @@ Operand MatMulBnb4(const TypedNode& node, Operand a, Operand codes, Operand scal
   return MatMul(a, node.Flag("transB") ? Transpose(weights, {1, 0}) : weights);
 }
 
-// Of uint8. core/passes/nibbles.cc recasts the nodes whose data has a type of 4 bits.
+// A type of 4 bits has a byte for each code here. core/passes/nibbles.cc recasts the nodes whose
+// table is a weight of their own graph, which then stays packed.
 Operand GatherBlockQuantized(const TypedNode& node, Operand codes, Operand indices, Operand scales,
                              Operand zero_points) {
+  if (zero_points) zero_points.RequireTypeOf(codes);
+  if (kNibbles.contains(codes.dtype()))
+    return GatherBlocks(node, {codes, scales, zero_points, 0, 8}, indices);
   const int64_t bits = BitsOf(node);
   scales.RequireRank(1, kMaxRank);
   if (zero_points) zero_points = UnpackZeroPoints(zero_points, bits, scales.shape());
@@ -158,10 +163,10 @@ void DefineBlocks(OpRegistry& ops) {
       .Expand(MatMulBnb4)
       .ComputedBy("MatMul");
   WithGatherBlocksAttributes(ops.Define("com.microsoft.GatherBlockQuantized"))
-      .Input("data", kCodes)
+      .Input("data", kCodes | kNibbles)
       .Input("indices", DTypeSet{DType::kInt32, DType::kInt64})
       .Input("scales", kReals)
-      .Input("zero_points", kOptional | kCodes)
+      .Input("zero_points", kOptional | (kCodes | kNibbles))
       .Output("output", TypeSource{.input = "scales"})
       .Expand(GatherBlockQuantized);
 }

@@ -58,7 +58,9 @@ class Fft {
   // The phase of a negative number is pi, as in NumPy and PyTorch. But ONNX has no atan2, and what
   // PyTorch exports for it gives -pi unless the imaginary part is above 0. So that part is made
   // positive, by less than one rounding of the real part.
-  static void SettleRealBin(Complex& bin) { bin.imag(bin.real() < 0 ? -0x1p-54 * bin.real() : 0); }
+  static void SettleRealBin(Complex& bin) {
+    bin.imag(bin.real() < 0 && std::isfinite(bin.real()) ? -0x1p-54 * bin.real() : 0);
+  }
 
   static bool HasNoFactorAbove(int64_t largest, int64_t length) {
     for (int64_t factor = 2; factor <= largest; ++factor) {
