@@ -1,4 +1,4 @@
-"""The size of the Python package, which also holds the command, with and without each op set.
+"""The size of the command and of its bundled libraries, with and without each op set.
 
 usage: python3 bench/build_sizes.py
 """
