@@ -110,7 +110,7 @@ def test_every_code_is_read(dtype):
 def test_floats_round_to_even(dtype, saturate):
     values = finite_values(dtype).astype(np.float32)
     beyond = 2 * values[-1] - values[-2]
-    steps = np.concatenate([[-beyond], values, [beyond]])
+    steps = np.concatenate([[-beyond], values, [beyond]], dtype=np.float32)
     halves = np.arange(2**16, dtype=np.uint16)
     for x in [
         around(np.concatenate([steps, (steps[1:] + steps[:-1]) / 2])),
