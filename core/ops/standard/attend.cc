@@ -100,16 +100,21 @@ ops::AttentionBlock InferAttend(const TypedNode& node, Operand queries, Operand 
   MatMulShape result = scores.sizes;
   result.k = std::exchange(result.n, values.shape().back());
   const double products = static_cast<double>(Product(scores.outputs[0].shape));
-  return {
-      .outputs = {{queries.dtype(), result.WithBatch(result.m, result.n)}},
-      .queries = queries,
-      .keys = keys,
-      .values = values,
-      .scores = scores.sizes,
-      .result = result,
-      .flops = scores.flops + 2 * products * static_cast<double>(result.n),
-      .sight = ops::Sight{node.Float("scale"), node.Float("cap"), mask, first_position, key_counts,
-                          sinks, ops::KeyWindow{node.Int("left"), node.Int("right")}}};
+  const ops::Sight sight = {node.Float("scale"),
+                            node.Float("cap"),
+                            mask,
+                            first_position,
+                            key_counts,
+                            sinks,
+                            {node.Int("left"), node.Int("right")}};
+  return {.outputs = {{queries.dtype(), result.WithBatch(result.m, result.n)}},
+          .queries = queries,
+          .keys = keys,
+          .values = values,
+          .scores = scores.sizes,
+          .result = result,
+          .flops = scores.flops + 2 * products * static_cast<double>(result.n),
+          .sight = sight};
 }
 
 ops::CacheUpdate InferCacheUpdate(const TypedNode& node, Operand fresh, Operand past,
