@@ -48,8 +48,22 @@ int Formula::Apply(std::string_view name, Arguments arguments) {
   return Cast(Add({computed, &function, std::move(arguments)}), dtype);
 }
 
+// A narrow type is reached through a float. Between integers the way also leads through a byte,
+// so that they wrap around.
 int Formula::Cast(int term, DType dtype) {
-  return terms_[term].dtype == dtype ? term : Add({dtype, nullptr, {term}});
+  const DType from = terms_[term].dtype;
+  const auto step = [&](DType to) {
+    if (terms_[term].dtype != to) term = Add({to, nullptr, {term}});
+  };
+  if (from != dtype && (kNarrowTypes.contains(from) || kNarrowTypes.contains(dtype))) {
+    constexpr DTypeSet kWhole = kIntegers | kNarrowIntegers;
+    if (kNarrowTypes.contains(from)) step(DType::kFloat32);
+    if (kWhole.contains(from) && kWhole.contains(dtype)) step(DType::kInt8);
+    if (kNarrowTypes.contains(dtype) && terms_[term].dtype != DType::kFloat32)
+      step(DType::kFloat64);
+  }
+  step(dtype);
+  return term;
 }
 
 int Formula::Append(const Formula& other, std::span<const int> inputs) {

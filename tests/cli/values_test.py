@@ -62,6 +62,7 @@ def test_containers_are_saved_as_their_arrays(sluice, tmp_path):
         ("float[]", [1, [2]], "an array where it should have a number"),
         ("float[]", 1e300, "1e+300 where it should have float32"),
         ("int8[]", [300], "300 where it should have int8"),
+        ("int4[]", [8], "8 where it should have int4"),
         ("int64[]", [0.5], "0.5 where it should have int64"),
         ("string[]", [1], "1 where it should have a string"),
         ("map(int64, float)", {"a": 1}, "the key 'a'"),
@@ -76,3 +77,19 @@ def test_what_cannot_be_read_or_made_up_is_named(sluice, tmp_path):
     model = identity(tmp_path, "string[1]")
     assert "not JSON in UTF-8" in sluice.error("run", model, *given(tmp_path, ["é"], "utf-16"))
     assert "cannot be made up" in sluice.error("explain", model)
+
+
+@pytest.mark.parametrize(
+    ("onnx_type", "value", "saved_as"),
+    [
+        ("int4", [-8, 7], np.int8),
+        ("uint4", [0, 15], np.int8),
+        ("float8e5m2", [0.5, -4], np.float32),
+    ],
+)
+def test_narrow_types_come_from_json_and_are_saved_wider(
+    sluice, tmp_path, onnx_type, value, saved_as
+):
+    model = identity(tmp_path, f"{onnx_type}[]")
+    saved = run(sluice, model, *given(tmp_path, value))["y"]
+    assert (saved.dtype, saved.tolist()) == (saved_as, value)

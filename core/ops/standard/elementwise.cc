@@ -48,20 +48,9 @@ DType FloatThatHolds(DType dtype) {
   return dtype == DType::kFloat32 || SizeOf(dtype) < 4 ? DType::kFloat32 : DType::kFloat64;
 }
 
-// A narrow type is reached through a float. Between integers the way also leads through a byte,
-// so that they wrap around.
 Elementwise InferCast(const TypedNode& node, Operand x) {
-  const DType from = x.dtype();
-  const DType to = node.Type("to", from, kTensorTypes);
-  constexpr DTypeSet kWhole = kIntegers | kNarrowIntegers;
-  const bool narrow = kNarrowTypes.contains(from) || kNarrowTypes.contains(to);
-  Formula formula({from});
-  int term = 0;
-  if (kNarrowTypes.contains(from)) term = formula.Cast(term, DType::kFloat32);
-  if (narrow && kWhole.contains(from) && kWhole.contains(to))
-    term = formula.Cast(term, DType::kInt8);
-  if (kNarrowTypes.contains(to)) term = formula.Cast(term, FloatThatHolds(from));
-  formula.Cast(term, to);
+  Formula formula({x.dtype()});
+  formula.Cast(0, node.Type("to", x.dtype(), kTensorTypes));
   return Elementwise::Of(std::move(formula), {x});
 }
 
