@@ -6,3 +6,10 @@ cc_library(
     visibility = ["//:__subpackages__"],
     deps = ["//third_party:abseil"],
 )
+
+cc_library(
+    name = "excerpt",
+    hdrs = ["excerpt.h"],
+    visibility = ["//:__subpackages__"],
+    deps = ["//third_party:abseil"],
+)

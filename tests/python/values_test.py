@@ -89,6 +89,8 @@ def test_casts_of_strings():
     assert wholes.tolist() == [2**63 - 1, 100, -1000]
     with pytest.raises(ValueError, match=r"node 'y' .* 'one' is not a number"):
         cast(["one"], "string", "float", 1)
+    with pytest.raises(ValueError, match=r"'aé{19}\.\.\.' is not a number"):
+        cast(["a" + "é" * 30], "string", "float", 1)
     with pytest.raises(ValueError, match="outside the range of int64"):
         cast(["1e30"], "string", "int64", 7)
 

@@ -9,6 +9,7 @@ cc_library(
     hdrs = ["ml.h"],
     implementation_deps = [
         "//core/elementwise",
+        "//core/error:excerpt",
         "//core/ops/ml",
     ],
     visibility = [

@@ -2,10 +2,10 @@
 
 #include <cstring>
 
-#include "absl/strings/escaping.h"
 #include "absl/strings/numbers.h"
 #include "absl/strings/str_format.h"
 #include "core/elementwise/copy.h"
+#include "core/error/excerpt.h"
 #include "core/tensor/storage.h"
 #include "kernels/stock/ml/families.h"
 
@@ -27,11 +27,7 @@ Input ReadWords(Operand words, KernelBuilder& builder) {
   return builder.Read(words, Contiguous(Vocabulary::KindOf(words.dtype()), words.shape()));
 }
 
-std::string Quoted(Text word) {
-  constexpr size_t kLongest = 40;
-  return absl::StrCat("'", absl::Utf8SafeCHexEscape(word.view().substr(0, kLongest)), "'");
-}
-
+std::string Quoted(Text word) { return Excerpt(word.view()); }
 std::string Quoted(auto number) { return absl::StrCat(number); }
 
 Kernel MakeTranslate(const Translate& op, KernelBuilder& builder) {

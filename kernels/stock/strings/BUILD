@@ -4,7 +4,10 @@ cc_library(
     name = "strings",
     srcs = ["strings.cc"],
     hdrs = ["strings.h"],
-    implementation_deps = ["//core/ops/standard"],
+    implementation_deps = [
+        "//core/error:excerpt",
+        "//core/ops/standard",
+    ],
     visibility = ["//kernels/stock:__subpackages__"],
     deps = ["//core/backend"],
 )

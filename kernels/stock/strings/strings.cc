@@ -3,9 +3,9 @@
 #include <cmath>
 #include <limits>
 
-#include "absl/strings/escaping.h"
 #include "absl/strings/numbers.h"
 #include "absl/strings/str_format.h"
+#include "core/error/excerpt.h"
 #include "core/ops/standard/strings.h"
 #include "core/tensor/boxed.h"
 
@@ -13,7 +13,6 @@ namespace sluice {
 namespace {
 
 constexpr TypeList<int64_t, uint64_t, double> kWidestTypes;
-constexpr size_t kLongestQuoted = 40;
 
 // With ONNX Runtime's eight digits.
 template <class T>
@@ -33,14 +32,13 @@ T Parse(std::string_view text) {
   if constexpr (std::is_integral_v<T>) {
     if (T whole = 0; absl::SimpleAtoi(text, &whole)) return whole;
   }
-  const auto quoted = [&] { return absl::Utf8SafeCHexEscape(text.substr(0, kLongestQuoted)); };
   double number = 0;
-  if (!absl::SimpleAtod(text, &number)) Invalid("the string '", quoted(), "' is not a number");
+  if (!absl::SimpleAtod(text, &number)) Invalid("the string ", Excerpt(text), " is not a number");
   using Limits = std::numeric_limits<T>;
   const bool fits =
       number >= static_cast<double>(Limits::min()) && number < static_cast<double>(Limits::max());
   if (std::is_integral_v<T> && !fits)
-    Invalid("the number '", quoted(), "' is outside the range of ", DTypeOf<T>());
+    Invalid("the number ", Excerpt(text), " is outside the range of ", DTypeOf<T>());
   return static_cast<T>(number);
 }
 
