@@ -100,6 +100,12 @@ void CheckBounds() {
 TEST(Functions, StayWithinTheirBoundsInFloat32) { CheckBounds<float>(); }
 TEST(Functions, StayWithinTheirBoundsInFloat64) { CheckBounds<double>(); }
 
+TEST(Functions, TanhSettlesAtExactlyOne) {
+  ForEachIsa([] {
+    EXPECT_THAT(Values(*Tanh(Floats({4}, {10, -11, 1e30F, -INFINITY}))), ElementsAre(1, -1, 1, -1));
+  });
+}
+
 TEST(Functions, ZeroHasTheRightSign) {
   ForEachIsa([] {
     const Tensor zero = Floats({1}, {-0.0F});

@@ -31,6 +31,7 @@ class Strided : public testing::TestWithParam<bool> {
   Shape AnyShape() {
     const int64_t kind = Pick(0, 19);
     if (kind == 0) return {Pick(60, 140), Pick(250, 300)};
+    if (kind == 3) return {Pick(2, 9), 64 * Pick(2, 5)};  // Rows of whole vectors.
     if (kind == 1) return {Pick(1, 3), Pick(8000, 30000)};
     Shape shape(Pick(0, 4));
     for (int64_t& size : shape)

@@ -165,7 +165,7 @@ void FormulaLoop::RunTiles(int64_t begin, int64_t end, std::span<const void* con
     if (joins_rows_) {
       Compute(tiles, 0, size.rows * size.columns);
     } else {
-      for (int64_t row = 0; row < size.rows; ++row) Compute(tiles, row, size.columns);
+      ComputeRows(tiles, size);
     }
     if (result.buffer >= 0) {
       CopyTile(result.element_size, size, result_tile, {result.row_step, result.element_size},
@@ -183,6 +183,27 @@ void FormulaLoop::Compute(const std::array<std::byte*, kMaxTerms>& tiles, int64_
     for (int i = 0; i < instruction.arity; ++i) arguments[i] = row_of(instruction.arguments[i]);
     CallFunction(instruction.function, std::span(instruction.sizes).first(instruction.arity + 1),
                  arguments.data(), row_of(term++), count);
+  }
+}
+
+void FormulaLoop::ComputeRows(const std::array<std::byte*, kMaxTerms>& tiles, TileSize size) const {
+  if (instructions_.size() != 1 || size.columns % instructions_[0].function.lanes != 0) {
+    for (int64_t row = 0; row < size.rows; ++row) Compute(tiles, row, size.columns);
+    return;
+  }
+  // One cheap function on a short row takes little longer than Compute() takes to find that row.
+  const Instruction& only = instructions_[0];
+  std::array<const std::byte*, kMaxArity> firsts = {};
+  std::array<int64_t, kMaxArity> steps = {};
+  for (int i = 0; i < only.arity; ++i) {
+    firsts[i] = tiles[only.arguments[i]];
+    steps[i] = slots_[only.arguments[i]].row_step;
+  }
+  for (int64_t row = 0; row < size.rows; ++row) {
+    std::array<const void*, kMaxArity> arguments;
+    for (int i = 0; i < kMaxArity; ++i) arguments[i] = firsts[i] + row * steps[i];
+    std::byte* const result = tiles[inputs_] + row * slots_.back().row_step;
+    only.function.loop(arguments.data(), result, size.columns);
   }
 }
 

@@ -59,6 +59,7 @@ class FormulaLoop {
   void RunTiles(int64_t begin, int64_t end, std::span<const void* const> inputs,
                 void* output) const;
   void Compute(const std::array<std::byte*, kMaxTerms>& tiles, int64_t row, int64_t count) const;
+  void ComputeRows(const std::array<std::byte*, kMaxTerms>& tiles, TileSize size) const;
 
   Iterator iterator_;
   int inputs_;

@@ -36,9 +36,9 @@ HWY_INLINE auto ApplyAt(D d, int64_t i, const T* a, const T* b, const T* c) {
   }
 }
 
-template <FunctionKind kKind, class T, class Body, class D = hn::ScalableTag<T>>
+template <FunctionKind kKind, class T, class Body>
 HWY_FLATTEN void VectorLoop(const void* const* arguments, void* result, int64_t count) {
-  const D d;
+  const hn::ScalableTag<T> d;
   const auto* a = static_cast<const T*>(arguments[0]);
   const auto* b = static_cast<const T*>(arguments[kArity<T, Body> > 1 ? 1 : 0]);
   const auto* c = static_cast<const T*>(arguments[kArity<T, Body> - 1]);
@@ -57,6 +57,17 @@ HWY_FLATTEN void VectorLoop(const void* const* arguments, void* result, int64_t 
       }
     }
   }
+}
+
+// Unrolled, since its body is no longer than the counting around it.
+template <class T, class Body>
+HWY_FLATTEN void StreamingLoop(const void* const* arguments, void* result, int64_t count) {
+  const StreamingTag<T> d;
+  const auto* a = static_cast<const T*>(arguments[0]);
+  const auto* b = static_cast<const T*>(arguments[1]);
+  HWY_UNROLL(4)
+  for (int64_t i = 0; i < count; i += hn::MaxLanes(d))
+    hn::StoreU(Body()(hn::LoadU(d, a + i), hn::LoadU(d, b + i)), d, static_cast<T*>(result) + i);
 }
 
 // For a step of 0, 1 or 2. With 2, it reads one place past the last element that it returns.
@@ -103,8 +114,7 @@ void Row(FunctionTable& table, std::string_view name, Types types, double cycles
 template <class... T, class Body>
 void StreamingRow(FunctionTable& table, std::string_view name, TypeList<T...>, Body /*body*/) {
   (table.Add({name, 2, FunctionKind::kUniform, 0.15}, DTypeOf<T>(),
-             {&VectorLoop<FunctionKind::kUniform, T, Body, StreamingTag<T>>,
-              hn::MaxLanes(StreamingTag<T>()), &LoopWithSteps<T, Body>}),
+             {&StreamingLoop<T, Body>, hn::MaxLanes(StreamingTag<T>()), &LoopWithSteps<T, Body>}),
    ...);
 }
 

@@ -78,10 +78,12 @@ HWY_INLINE V Polynomial(V x, const std::array<float, kCount>& coefficients) {
   return sum;
 }
 
-// e^x = 2^n e^r, in float32. Returns a number whose low bits are n + bias, and e^r.
+inline constexpr double kRounder = 0x1.8p23;  // Adding it rounds a float32 to an integer.
+
+// e^x = 2^n e^r, in float32. Returns kRounder + n + bias, whose low bits are n + bias, and e^r.
 template <class V>
 HWY_INLINE std::array<V, 2> SplitExp(V x, int bias) {
-  const V rounder = Splat(x, 0x1.8p23 + bias);  // Adding it rounds to an integer.
+  const V rounder = Splat(x, kRounder + bias);
   const V shifted = hn::MulAdd(x, Splat(x, std::numbers::log2e), rounder);
   const V n = hn::Sub(shifted, rounder);
   constexpr double kLn2High = 0x1.62e4p-1;  // Short enough that n times it is exact.
@@ -113,6 +115,8 @@ HWY_INLINE V ExpOf(V x) {
   } else {
     const hn::RebindToSigned<decltype(d)> di;
     const auto [shifted, power] = SplitExp(ClampKeepingNan(x, Splat(x, -104), Splat(x, 89)), 0);
+    if constexpr (HWY_ARCH_X86 && HWY_TARGET <= HWY_AVX3)  // One instruction scales by any power.
+      return hn::MulByFloorPow2(power, hn::Sub(shifted, Splat(x, kRounder)));
     // Scale in two halves, as 2^n alone may not be a normal number.
     const auto whole = hn::ShiftLeft<23>(hn::BitCast(di, shifted));
     const auto half = hn::ShiftLeft<23>(hn::ShiftRight<1>(hn::BitCast(di, shifted)));
@@ -149,15 +153,15 @@ HWY_INLINE V TanhOf(V x) {
   if constexpr (sizeof(hn::TFromV<V>) == 8) {
     return hn::IfThenElse(hn::IsNaN(x), x, hn::Tanh(hn::DFromV<V>(), x));
   } else {
-    x = ClampKeepingNan(x, Splat(x, -9), Splat(x, 9));
+    // The fit ends at 9. By 10 it is over 1 by more than its rounding, so the last clamp gives 1.
+    x = ClampKeepingNan(x, Splat(x, -10), Splat(x, 10));
     const V square = hn::Mul(x, x);
     const V ratio =
         hn::Div(Polynomial(square, std::to_array<float>({1.33546729e-08F, 2.06090899e-05F,
                                                          0.00349558867F, 0.133810267F, 1.0F})),
                 Polynomial(square, std::to_array<float>({7.77656282e-07F, 0.000328563561F,
                                                          0.025876984F, 0.467143416F, 1.0F})));
-    const V result = ClampKeepingNan(hn::Mul(x, ratio), Splat(x, -1), Splat(x, 1));
-    return hn::IfThenElse(hn::Ge(hn::Abs(x), Splat(x, 9)), hn::CopySign(Splat(x, 1), x), result);
+    return ClampKeepingNan(hn::Mul(x, ratio), Splat(x, -1), Splat(x, 1));
   }
 }
 
