@@ -14,6 +14,8 @@ cc_library(
     implementation_deps = [
         "//core/reduction",
         "//core/session:model",
+        "//core/threading:scheduler",
+        "//core/threading:thread_state",
     ],
     visibility = ["//visibility:public"],
     deps = [
@@ -26,6 +28,7 @@ cc_library(
 runtime_test(
     name = "eager_test",
     srcs = [
+        "budget_test.cc",
         "eager_test.cc",
         "strided_test.cc",
     ],

@@ -3,6 +3,8 @@
 #include "core/error/error.h"
 #include "core/tensor/dtype_set.h"
 #include "core/tensor/storage.h"
+#include "core/threading/small_work.h"
+#include "core/threading/thread_state.h"
 #include "core/threading/threads.h"
 
 namespace sluice::eager {
@@ -25,6 +27,11 @@ Tensor Destination(const Output& output, Layout preferred) {
 }
 
 void Compute(const Cost& cost, absl::FunctionRef<void(Team&)> work) {
+  if (IsTooSmallToLease(cost)) {
+    const ScopedFloatMode float_mode(/*flush_denormals=*/false);
+    SerialTeam alone;
+    return work(alone);
+  }
   OrThrow(OrThrow(ThreadShare::Create({}))
               .Run([&](Team& team) { return Catching([&] { work(team); }); }, {.work = cost}));
 }

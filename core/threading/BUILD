@@ -42,6 +42,7 @@ cc_library(
         "call_in_progress.h",
         "checkpoint.h",
         "settings.h",
+        "small_work.h",
         "thread_runtime.h",
         "threads.h",
     ],

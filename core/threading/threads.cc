@@ -14,6 +14,7 @@
 #include "core/threading/machine.h"
 #include "core/threading/scheduler.h"
 #include "core/threading/settings.h"
+#include "core/threading/small_work.h"
 #include "core/threading/thread_state.h"
 
 namespace sluice {
@@ -22,10 +23,14 @@ namespace {
 // Within a run the team is already awake, so handing it a loop costs far less than the threshold.
 constexpr std::chrono::nanoseconds kAwakeThreshold(1500);
 
+// About what an eager operation takes to find its loops, which the budget does not count either.
+constexpr std::chrono::nanoseconds kLeastLeased(1000);
+
 struct Process {
   std::mutex mutex;
   std::shared_ptr<Scheduler> scheduler;
   uint64_t shares_made = 0;
+  std::atomic<double> least_leased_ns = 0;
 };
 
 // Never destroyed: other threads may still be running when the process exits.
@@ -54,6 +59,7 @@ absl::Status ReplaceScheduler(Process& process, const ThreadOptions& options) {
   ABSL_ASSIGN_OR_RETURN(ThreadSettings settings, ResolveThreadSettings(options, cpus));
   ABSL_ASSIGN_OR_RETURN(std::unique_ptr<ThreadRuntime> runtime,
                         ThreadRuntime::Create(settings, std::move(cpus), options.pool));
+  process.least_leased_ns = std::min(settings.parallel_threshold, kLeastLeased).count();
   process.scheduler = std::make_shared<Scheduler>(std::move(settings), std::move(runtime));
   return absl::OkStatus();
 }
@@ -104,6 +110,10 @@ absl::StatusOr<ThreadSettings> CurrentThreadSettings() {
   const std::scoped_lock lock(process.mutex);
   ABSL_RETURN_IF_ERROR(EnsureScheduler(process));
   return process.scheduler->settings();
+}
+
+bool IsTooSmallToLease(const Cost& work) {
+  return work.nanoseconds() < TheProcess().least_leased_ns.load(std::memory_order_relaxed);
 }
 
 absl::Status RunLimits::Check() const {
