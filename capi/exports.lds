@@ -30,9 +30,13 @@ SLUICE_1 {
 
 SLUICE_2 {
   global:
+    SluiceInfo;
+    SluiceSessionExplain;
+    SluiceSessionLoadFromMemory;
     SluiceSessionRunInto;
     SluiceSpecContents;
     SluiceSpecIsOptional;
+    SluiceTensorAllocate;
     SluiceTensorFromStrings;
     SluiceTensorItem;
     SluiceTensorItemCount;
@@ -40,4 +44,5 @@ SLUICE_2 {
     SluiceTensorSequence;
     SluiceTensorString;
     SluiceTensorWrapBuffer;
+    SluiceTextFree;
 } SLUICE_1;

@@ -69,6 +69,12 @@ ThreadOptions ParseThreadOptions(const char* const* list) {
   return options;
 }
 
+std::optional<bool> ParseInfoOptions(const char* const* list) {
+  std::optional<bool> onednn;
+  Parse(list, {{"onednn", [&](Value v) { onednn = v.Switch(); }}});
+  return onednn;
+}
+
 SessionOptions ParseSessionOptions(const char* const* list) {
   SessionOptions options;
   Parse(list, {{"onednn", [&](Value v) { options.onednn = v.Switch(); }},

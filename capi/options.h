@@ -2,12 +2,15 @@
 
 #pragma once
 
+#include <optional>
+
 #include "core/session/session.h"
 #include "core/threading/threads.h"
 
 namespace sluice::capi {
 
 ThreadOptions ParseThreadOptions(const char* const* list);
+std::optional<bool> ParseInfoOptions(const char* const* list);  // Gives onednn.
 SessionOptions ParseSessionOptions(const char* const* list);
 RunOptions ParseRunOptions(const char* const* list);
 

@@ -8,6 +8,8 @@
 #include "config/onednn.h"
 #include "core/error/error.h"
 #include "core/graph/onnx_types.h"
+#include "core/json/reports.h"
+#include "core/session/info.h"
 #include "core/session/session.h"
 #include "core/tensor/boxed.h"
 #include "core/tensor/dtype_set.h"
@@ -107,6 +109,27 @@ std::vector<SluiceSpec> SpecsOf(const std::vector<TensorSpec>& declared) {
   return specs;
 }
 
+// Sets `*result` to the session that `load` gives, or to NULL.
+template <class Load>
+SluiceError* Loading(SluiceSession** result, const Load& load) {
+  return ErrorOf([&] {
+    *NotNull(result, "session") = nullptr;
+    const Session loaded = OrThrow(load());
+    *result = new SluiceSession{loaded, SpecsOf(loaded.inputs()), SpecsOf(loaded.outputs())};
+  });
+}
+
+// Sets `*result` to a copy of the text that `write` gives, or to NULL.
+template <class Write>
+SluiceError* Writing(char** result, const Write& write) {
+  return ErrorOf([&] {
+    *NotNull(result, "json") = nullptr;
+    const std::string text = write();
+    *result = new char[text.size() + 1];
+    std::memcpy(*result, text.c_str(), text.size() + 1);
+  });
+}
+
 Feeds FeedsOf(std::span<const char* const> names, std::span<SluiceTensor* const> tensors) {
   Feeds feeds;
   for (size_t i = 0; i < names.size(); ++i) {
@@ -135,6 +158,13 @@ SluiceError* SluiceConfigureThreads(const char* const* options) {
   return ErrorOf([&] { OrThrow(ConfigureThreads(ParseThreadOptions(options))); });
 }
 
+SluiceError* SluiceInfo(const char* const* options, char** json) {
+  return Writing(json,
+                 [&] { return InfoJson(OrThrow(GetRuntimeInfo(ParseInfoOptions(options)))); });
+}
+
+void SluiceTextFree(char* text) { delete[] text; }
+
 int SluiceErrorCode(const SluiceError* error) { return static_cast<int>(error->code); }
 const char* SluiceErrorMessage(const SluiceError* error) { return error->message.c_str(); }
 void SluiceErrorFree(SluiceError* error) {
@@ -156,6 +186,16 @@ SluiceError* SluiceTensorWrapBuffer(void* data, int type, int rank, const int64_
     return Tensor::Wrap(data, DTypeNumbered(type), std::move(sizes),
                         strides == nullptr ? Strides() : Strides(strides, strides + rank));
   });
+}
+
+SluiceError* SluiceTensorAllocate(int type, int rank, const int64_t* shape, void** data,
+                                  SluiceTensor** tensor) {
+  SluiceError* error = Making(tensor, /*writable=*/true, [&] {
+    NotNull(data, "data");
+    return Tensor::Allocate(DTypeNumbered(type), ShapeOf(rank, shape));
+  });
+  if (data != nullptr) *data = error == nullptr ? (*tensor)->tensor.data() : nullptr;
+  return error;
 }
 
 SluiceError* SluiceTensorFromStrings(const char* const* strings, const size_t* lengths, int rank,
@@ -237,11 +277,15 @@ const SluiceSpec* SluiceSpecContents(const SluiceSpec* spec, size_t index) {
 
 SluiceError* SluiceSessionLoad(const char* path, const char* const* options,
                                SluiceSession** session) {
-  return ErrorOf([&] {
-    *NotNull(session, "session") = nullptr;
-    const Session loaded =
-        OrThrow(Session::Load(NotNull(path, "path"), ParseSessionOptions(options)));
-    *session = new SluiceSession{loaded, SpecsOf(loaded.inputs()), SpecsOf(loaded.outputs())};
+  return Loading(
+      session, [&] { return Session::Load(NotNull(path, "path"), ParseSessionOptions(options)); });
+}
+
+SluiceError* SluiceSessionLoadFromMemory(const void* model, size_t size, const char* const* options,
+                                         SluiceSession** session) {
+  return Loading(session, [&] {
+    const std::span bytes = ArrayOf(static_cast<const char*>(model), size, "model");
+    return Session::LoadFromMemory({bytes.data(), bytes.size()}, ParseSessionOptions(options));
   });
 }
 
@@ -289,6 +333,20 @@ SluiceError* SluiceSessionRunInto(const SluiceSession* session, const char* cons
           has_buffer(results.size()) ? nullptr : std::make_unique<SluiceTensor>(std::move(tensor)));
     }
     std::ranges::transform(results, outputs, [](auto& result) { return result.release(); });
+  });
+}
+
+SluiceError* SluiceSessionExplain(const SluiceSession* session, const char* const* options,
+                                  size_t input_count, const char* const* input_names,
+                                  SluiceTensor* const* inputs, char** json) {
+  return Writing(json, [&] {
+    const Feeds feeds = FeedsOf(ArrayOf(input_names, input_count, "input_names"),
+                                ArrayOf(inputs, input_count, "inputs"));
+    std::vector<NodeReport> steps;
+    RunOptions parsed = ParseRunOptions(options);
+    parsed.observer = [&](const NodeEvent& event) { steps.push_back(event.node); };
+    OrThrow(NotNull(session, "session")->session.Run(feeds, parsed));
+    return ExplainJson(steps);
   });
 }
 

@@ -36,6 +36,11 @@ const char* SluiceVariant(void);  // Such as "mkl_threadpool".
 // session is alive.
 SluiceError* SluiceConfigureThreads(const char* const* options);
 
+// What `sluice info --json` prints. The one option is onednn. The caller frees the text.
+SluiceError* SluiceInfo(const char* const* options, char** json);
+
+void SluiceTextFree(char* text);
+
 // Errors.
 
 // The numbers are Abseil's and gRPC's. Treat any that is not named here as a general failure.
@@ -103,6 +108,10 @@ SluiceError* SluiceTensorWrap(const void* data, int type, int rank, const int64_
 SluiceError* SluiceTensorWrapBuffer(void* data, int type, int rank, const int64_t* shape,
                                     const int64_t* strides, SluiceTensor** tensor);
 
+// A row-major tensor with memory of its own, which the caller fills through `*data`.
+SluiceError* SluiceTensorAllocate(int type, int rank, const int64_t* shape, void** data,
+                                  SluiceTensor** tensor);
+
 // Copies strings of UTF-8, in row-major order. If `lengths` is NULL, each ends with a NUL.
 SluiceError* SluiceTensorFromStrings(const char* const* strings, const size_t* lengths, int rank,
                                      const int64_t* shape, SluiceTensor** tensor);
@@ -150,6 +159,11 @@ const SluiceSpec* SluiceSpecContents(const SluiceSpec* spec, size_t index);
 SluiceError* SluiceSessionLoad(const char* path, const char* const* options,
                                SluiceSession** session);
 
+// From the contents of a model's file, which are needed during the call only. A model with external
+// weights is refused.
+SluiceError* SluiceSessionLoadFromMemory(const void* model, size_t size, const char* const* options,
+                                         SluiceSession** session);
+
 size_t SluiceSessionInputCount(const SluiceSession* session);  // Without the weights.
 size_t SluiceSessionOutputCount(const SluiceSession* session);
 
@@ -166,14 +180,20 @@ SluiceError* SluiceSessionRun(const SluiceSession* session, const char* const* o
                               SluiceTensor** outputs);
 
 // The same, but writes each output whose entry in `buffers` is not NULL into that buffer, and sets
-// its entry in `outputs`, which is another array, to NULL. A buffer is from SluiceTensorWrapBuffer,
-// or is an earlier output, and has its output's type and shape. It may overlap an input: a cache
-// grows in place if its past is the start of the buffer for its present. A run that fails may have
-// written a part.
+// its entry in `outputs`, which is another array, to NULL. A buffer is from SluiceTensorWrapBuffer
+// or SluiceTensorAllocate, or is an earlier output, and has its output's type and shape. It may
+// overlap an input: a cache grows in place if its past is the start of the buffer for its present.
+// A run that fails may have written a part.
 SluiceError* SluiceSessionRunInto(const SluiceSession* session, const char* const* options,
                                   size_t input_count, const char* const* input_names,
                                   SluiceTensor* const* inputs, size_t output_count,
                                   SluiceTensor* const* buffers, SluiceTensor** outputs);
+
+// Runs once, and gives what `sluice explain --json` prints: the kernel of each step, and why. The
+// one option is timeout_ms. The caller frees the text.
+SluiceError* SluiceSessionExplain(const SluiceSession* session, const char* const* options,
+                                  size_t input_count, const char* const* input_names,
+                                  SluiceTensor* const* inputs, char** json);
 
 void SluiceSessionFree(SluiceSession* session);
 

@@ -4,6 +4,8 @@
 #include <gtest/gtest.h>
 
 #include <array>
+#include <fstream>
+#include <iterator>
 #include <memory>
 #include <numeric>
 #include <span>
@@ -135,6 +137,54 @@ TEST_F(SessionTest, SurvivesBadRuns) {
   EXPECT_THAT(Run("image", "timeout_ms=2000000000"), Succeeds());
 }
 
+TEST_F(SessionTest, LoadsFromMemory) {
+  ASSERT_THAT(Run(), Succeeds());
+  const std::vector<float> expected = ValuesOf(output);
+  std::ifstream file(kDigits, std::ios::binary);
+  const std::string model(std::istreambuf_iterator<char>(file), {});
+  const auto load = [&](const void* bytes, size_t size) {
+    SluiceSessionFree(session);
+    return Take(SluiceSessionLoadFromMemory(bytes, size, nullptr, &session));
+  };
+  EXPECT_THAT(load(nullptr, 1), IsInvalid("model is NULL"));
+  EXPECT_EQ(load(model.data(), model.size() / 2).first, kSluiceInvalidArgument);
+  ASSERT_THAT(load(model.data(), model.size()), Succeeds());
+  ASSERT_THAT(Run(), Succeeds());
+  EXPECT_EQ(ValuesOf(output), expected);
+}
+
+// tests/java compares both texts with the command's.
+TEST_F(SessionTest, ExplainsARun) {
+  char* json = nullptr;
+  const auto explain = [&](const char* name, const char* option) {
+    SluiceTextFree(json);
+    const std::array<const char*, 2> options = {option, nullptr};
+    return Take(SluiceSessionExplain(session, options.data(), 1, &name, &image, &json));
+  };
+  ASSERT_THAT(explain("image", nullptr), Succeeds());
+  EXPECT_THAT(json, HasSubstr(R"("op": "Conv")"));
+  EXPECT_THAT(explain("picture", nullptr), IsInvalid("no input named 'picture'"));
+  EXPECT_EQ(explain("image", "timeout_ms=0").first, kSluiceDeadlineExceeded);
+  EXPECT_EQ(json, nullptr);
+}
+
+TEST(InfoTest, FollowsTheSwitch) {
+  char* json = nullptr;
+  const auto info = [&](const char* option) {
+    SluiceTextFree(json);
+    const std::array<const char*, 2> options = {option, nullptr};
+    return Take(SluiceInfo(options.data(), &json));
+  };
+  ASSERT_THAT(info("onednn=off"), Succeeds());
+  EXPECT_THAT(json, HasSubstr(R"("enabled": false)"));
+  ASSERT_THAT(info("onednn=on"), Succeeds());
+  const bool built = std::string(SluiceVariant()) != "no_onednn";
+  EXPECT_THAT(json, HasSubstr(built ? R"("enabled": true)" : R"("built": false)"));
+  EXPECT_THAT(info("threads=1"), IsInvalid("no option 'threads': expected onednn"));
+  EXPECT_EQ(json, nullptr);
+  EXPECT_THAT(Take(SluiceInfo(nullptr, nullptr)), IsInvalid("json is NULL"));
+}
+
 TEST_F(SessionTest, HoldsTheThreadSettings) {
   const std::array<const char*, 4> options = {"budget=1", "spin_us=0", "parallel_threshold_ns=9"};
   EXPECT_EQ(Take(SluiceConfigureThreads(options.data())).first, kSluiceFailedPrecondition);
@@ -198,6 +248,18 @@ OwnedTensor Made(Make make, Arguments... arguments) {
   SluiceTensor* tensor = nullptr;
   EXPECT_THAT(Take(make(arguments..., &tensor)), Succeeds());
   return {tensor, SluiceTensorFree};
+}
+
+TEST(TensorTest, AllocatesItsOwnMemory) {
+  const int64_t count = 3;
+  void* data = nullptr;
+  const OwnedTensor tensor = Made(SluiceTensorAllocate, kSluiceInt16, 1, &count, &data);
+  EXPECT_NE(data, nullptr);
+  EXPECT_EQ(SluiceTensorData(tensor.get()), data);
+  SluiceTensor* refused = nullptr;
+  EXPECT_THAT(Take(SluiceTensorAllocate(kSluiceString, 1, &count, &data, &refused)),
+              IsInvalid("cannot be made from plain memory"));
+  EXPECT_EQ(data, nullptr);
 }
 
 TEST(TensorTest, HoldsStringsInAMapInASequence) {

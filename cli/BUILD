@@ -16,6 +16,8 @@ cc_binary(
         "//core/elementwise",
         "//core/formats:file",
         "//core/formats:tensor_files",
+        "//core/json",
+        "//core/json:reports",
         "//core/session",
         "//core/session:info",
         "//core/session:precision_names",

@@ -7,30 +7,11 @@
 #include "cli/json.h"
 #include "cli/terminal.h"
 #include "core/error/error.h"
+#include "core/json/reports.h"
 #include "core/session/info.h"
 
 namespace sluice::cli {
 namespace {
-
-Json TextOrNull(const std::string& text) { return text.empty() ? Json() : Json(text); }
-
-Json ToJson(const NodeReport& node) {
-  Json candidates = Json::array();
-  for (const CandidateReport& candidate : node.candidates) {
-    candidates.push_back({{"backend", candidate.backend},
-                          {"kernel", candidate.kernel},
-                          {"cost", candidate.cost ? Json(*candidate.cost) : Json()},
-                          {"declined", TextOrNull(candidate.declined)}});
-  }
-  return {{"name", node.name},
-          {"op", node.op},
-          {"backend", node.backend},
-          {"kernel", node.kernel},
-          {"reason", node.reason},
-          {"fused", node.fused},
-          {"precision", TextOrNull(node.precision)},
-          {"candidates", candidates}};
-}
 
 std::string CostText(const CandidateReport& candidate) {
   return candidate.cost ? absl::StrFormat("%.2f", *candidate.cost) : "";
@@ -53,24 +34,11 @@ void AddRows(const NodeReport& node, Table& table) {
 
 ExitStatus Info(const Arguments& arguments) {
   const RuntimeInfo info = OrThrow(GetRuntimeInfo(arguments.session.onednn));
-  const std::vector<std::string> macros(info.onednn.macros.begin(), info.onednn.macros.end());
   if (arguments.json) {
-    Print({{"variant", info.onednn.variant},
-           {"macros", macros},
-           {"threading", info.threads.runtime},
-           {"onednn",
-            {{"built", info.onednn.built},
-             {"enabled", info.onednn_switch.enabled},
-             {"reason", info.onednn_switch.reason}}},
-           {"threads",
-            {{"budget", info.threads.budget},
-             {"source", info.threads.budget_source},
-             {"spin_us", info.threads.spin.count()},
-             {"parallel_threshold_ns", info.threads.parallel_threshold.count()}}},
-           {"isa", info.isa},
-           {"cpu_class", info.cpu_class}});
+    std::cout << InfoJson(info) << '\n';
     return kSuccess;
   }
+  const auto& macros = info.onednn.macros;
   PrintTable({{"variant", std::string(info.onednn.variant)},
               {"macros", macros.empty() ? "none" : absl::StrJoin(macros, " ")},
               {"oneDNN", info.onednn_switch.reason},
@@ -97,13 +65,15 @@ ExitStatus Ops(const Arguments& arguments) {
 
 ExitStatus Explain(const Arguments& arguments) {
   const Session session = OrThrow(Session::Load(arguments.model, arguments.session));
-  Json list = Json::array();
-  Table table = {{"node", "op", "backend", "kernel", "precision", "cost us", "reason"}};
-  for (const NodeReport& node : OrThrow(session.Explain(ReadOrMakeUpInputs(session, arguments)))) {
-    list.push_back(ToJson(node));
-    AddRows(node, table);
+  const std::vector<NodeReport> steps =
+      OrThrow(session.Explain(ReadOrMakeUpInputs(session, arguments)));
+  if (arguments.json) {
+    std::cout << ExplainJson(steps) << '\n';
+    return kSuccess;
   }
-  arguments.json ? Print({{"nodes", list}}) : PrintTable(table, "lllllrl");
+  Table table = {{"node", "op", "backend", "kernel", "precision", "cost us", "reason"}};
+  for (const NodeReport& step : steps) AddRows(step, table);
+  PrintTable(table, "lllllrl");
   return kSuccess;
 }
 
