@@ -10,6 +10,7 @@ filegroup(
     srcs = [
         "bundle.py",
         "elf.py",
+        "jar.py",
         "licenses.py",
         "private_libraries.py",
     ],

@@ -20,7 +20,7 @@ def _destinations(folder_by_target):
 
 def _bundle_impl(ctx):
     if ctx.attr.archive:
-        output = ctx.actions.declare_file(ctx.attr.root + ".tar.gz")
+        output = ctx.actions.declare_file(ctx.attr.root + ctx.attr.extension)
     else:
         output = ctx.actions.declare_directory(ctx.attr.root)
     toolchain = find_cpp_toolchain(ctx)
@@ -51,10 +51,11 @@ def _bundle_impl(ctx):
 bundle = rule(
     implementation = _bundle_impl,
     attrs = {
-        "archive": attr.bool(doc = "Makes ROOT.tar.gz in place of the folder ROOT."),
+        "archive": attr.bool(doc = "Makes one file in place of the folder ROOT."),
         "binaries": attr.label_keyed_string_dict(doc = "A program or shared library: its folder."),
         "compiled_in": attr.string_list(doc = "Packages that need a licence but have no library."),
-        "files": attr.label_keyed_string_dict(allow_files = True, doc = "Other files: their folder."),
+        "extension": attr.string(default = ".tar.gz", values = [".jar", ".tar.gz"], doc = "Of an archive."),
+        "files": attr.label_keyed_string_dict(allow_files = True, doc = "Other files, or trees of them: their folder."),
         "libraries": attr.string(mandatory = True, doc = "The folder for the private libraries."),
         "licenses_in": attr.string(mandatory = True, doc = "The folder for their licences."),
         "root": attr.string(mandatory = True),

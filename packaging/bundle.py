@@ -13,6 +13,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from elf import Binutils
+from jar import write_jar
 from licenses import copy_licenses
 from private_libraries import PrivateLibraries
 
@@ -29,6 +30,10 @@ class Layout:
 
 def copy_file(source: Path, target: Path, substitutions: dict[str, str]) -> None:
     target.parent.mkdir(parents=True, exist_ok=True)
+    if source.is_dir():
+        for path in filter(Path.is_file, source.rglob("*")):
+            copy_file(path, target.parent / path.relative_to(source), substitutions)
+        return
     if source.suffix != ".in":
         shutil.copyfile(source, target)
         return
@@ -71,13 +76,16 @@ def archive(root: Path, output: Path) -> None:
 def main(layout_json: str, output: str, nm: str, strip: str) -> None:
     layout = Layout(**json.loads(layout_json))
     binutils = Binutils(nm, strip, patchelf=f"{sys.prefix}/bin/patchelf")
-    if not output.endswith(".tar.gz"):
+    if not output.endswith((".jar", ".tar.gz")):
         assemble(layout, Path(output), binutils)
         return
     with tempfile.TemporaryDirectory() as scratch:
         root = Path(scratch, Path(output).name.removesuffix(".tar.gz"))
         assemble(layout, root, binutils)
-        archive(root, Path(output))
+        if output.endswith(".jar"):
+            write_jar(root, root / layout.libraries, Path(output), binutils)
+        else:
+            archive(root, Path(output))
 
 
 if __name__ == "__main__":
