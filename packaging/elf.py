@@ -52,6 +52,11 @@ class Binutils:
             table.flush()
             output_of(self.patchelf, "--rename-dynamic-symbols", table.name, file)
 
+    def replace_import(self, file: Path, old: str, new: str) -> None:
+        """The new symbol may come from any library."""
+        output_of(self.patchelf, "--clear-symbol-version", old, file)
+        self.rename_symbols(file, {old: new})
+
     def redirect(self, file: Path, needed: Mapping[str, str], folder: Path) -> None:
         """Makes `file` load libraries of other names, from a folder that moves along with it."""
         if needed:

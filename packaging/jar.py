@@ -26,6 +26,8 @@ def name_by_content(folder: Path, binutils: Binutils) -> None:
 def write_jar(root: Path, libraries: Path, output: Path, binutils: Binutils) -> None:
     """The same tree gives the same bytes, whoever builds it and whenever."""
     name_by_content(libraries, binutils)
+    for onednn in libraries.glob("libdnnl*"):  # java/jni/exit_guard.h says why.
+        binutils.replace_import(onednn, "__cxa_atexit", "SluiceNeverDestroy")
     # A class loader cannot list a folder.
     names = sorted(path.name for path in libraries.iterdir())
     (libraries / "index.txt").write_text("".join(f"{name}\n" for name in names))

@@ -41,4 +41,8 @@ Busy::~Busy() { --calls; }
 
 void GuardExit() { on_exit(AwaitCalls, nullptr); }
 
+int SluiceNeverDestroy(void (* /*destructor*/)(void*), void* /*object*/, void* /*library*/) {
+  return 0;
+}
+
 }  // namespace sluice::jni

@@ -1,4 +1,4 @@
 {
-  global: JNI_OnLoad;
+  global: JNI_OnLoad; SluiceNeverDestroy;
   local: *;
 };

@@ -57,8 +57,6 @@ void ConfigureThreads(JNIEnv* env, jobjectArray options) {
   Call(env, SluiceConfigureThreads, TextList(env, options).data());
 }
 
-void PrepareForExit(JNIEnv* /*env*/) { GuardExit(); }
-
 // Values.
 
 jlong Wrap(JNIEnv* env, jobject buffer, jint type, jlongArray sizes) {
@@ -207,7 +205,6 @@ void RegisterAll(JNIEnv* env) {
   Method<Variant>::Register(env, owner, "variant");
   Method<Info>::Register(env, owner, "info");
   Method<ConfigureThreads>::Register(env, owner, "configureThreads");
-  Method<PrepareForExit>::Register(env, owner, "prepareForExit");
   Method<Wrap>::Register(env, owner, "wrap");
   Method<CopyRows>::Register(env, owner, "copyRows");
   Method<ReadRows>::Register(env, owner, "readRows");
@@ -246,5 +243,6 @@ JNIEXPORT jint JNI_OnLoad(JavaVM* vm, void* /*reserved*/) {
   } catch (const std::exception&) {
     return JNI_ERR;
   }
+  sluice::jni::GuardExit();
   return JNI_VERSION_10;
 }

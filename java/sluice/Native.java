@@ -16,9 +16,6 @@ final class Native {
   static native byte[] info();
   static native void configureThreads(Object[] options);
 
-  /** See java/jni/exit_guard.h. */
-  static native void prepareForExit();
-
   /** Views a direct buffer, from its first element. */
   static native long wrap(Object buffer, int type, long[] shape);
 

@@ -29,7 +29,6 @@ final class NativeLibrary {
               + ". If it is full, read-only or mounted noexec, name another with -Dsluice.tmpdir",
           cause);
     }
-    guardExit();
   }
 
   /** A loaded library needs its file no longer, so not even a crash leaves these behind. */
@@ -57,15 +56,5 @@ final class NativeLibrary {
     if (stream == null)
       throw new FileNotFoundException("the jar has no sluice/" + FOLDER + name);
     return stream;
-  }
-
-  /** The later a guard is set, the more it covers. Runtime.halt() runs no hook. */
-  private static void guardExit() {
-    Native.prepareForExit();
-    try {
-      Runtime.getRuntime().addShutdownHook(new Thread(Native::prepareForExit, "sluice-exit"));
-    } catch (IllegalStateException exiting) {
-      // The first guard is as late as any.
-    }
   }
 }

@@ -60,12 +60,12 @@ public final class Scenarios {
     CountDownLatch warm = new CountDownLatch(2);
     List<Thread> threads = new ArrayList<>();
     for (long steps : new long[] {1, Long.MAX_VALUE}) {
-      SluiceSession session = Check.env().createSession("square.onnx", options);
-      OnnxTensor x = Check.tensor(new float[128][128]);
+      SluiceSession session = Check.env().createSession("grow.onnx", options);
+      OnnxTensor x = Check.tensor(new float[16][16]);
       Thread thread = new Thread(() -> {
-        session.run(Map.of("n", Check.tensor(1L), "x", x));
+        session.run(Map.of("n", Check.tensor(1L), "x", x, "w", x));
         warm.countDown();
-        while (true) session.run(Map.of("n", Check.tensor(steps), "x", x)).close();
+        while (true) session.run(Map.of("n", Check.tensor(steps), "x", x, "w", x)).close();
       });
       thread.setDaemon(true);
       thread.start();

@@ -24,12 +24,14 @@ GRAPHS = {
                 next = Add(sum, x)
             }>
         }""",
-    "square": """
-        (int64 n, float[N, N] x) => (float[N, N] y) {
-            y = Loop(n, "", x) <body = step (int64 i, bool go, float[N, N] power)
-                                         => (bool again, float[N, N] next) {
+    # Has a new shape at each step, and so keeps asking oneDNN for kernels.
+    "grow": """
+        (int64 n, float[N, 16] x, float[16, 16] w) => (float[M, 16] y) {
+            y = Loop(n, "", x) <body = step (int64 i, bool go, float[A, 16] rows)
+                                         => (bool again, float[B, 16] next) {
                 again = Identity(go)
-                next = MatMul(power, x)
+                more = Concat<axis = 0>(rows, w)
+                next = MatMul(more, w)
             }>
         }""",
     "columns": """
