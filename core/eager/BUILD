@@ -9,6 +9,8 @@ cc_library(
         "elementwise.cc",
         "kernels.cc",
         "reductions.cc",
+        "single_node.cc",
+        "single_node.h",
     ],
     hdrs = ["eager.h"],
     implementation_deps = [

@@ -46,12 +46,16 @@ Result Slice(const Tensor& x, int64_t axis, const Range& range);
 // One size may be -1. It copies only if no strides give that shape.
 Result Reshape(const Tensor& x, const Shape& shape);
 
-// Copies. Both broadcast `x` to an output that is supplied.
+// Copies. The first two broadcast `x` to an output that is supplied.
 
 Result Copy(const Tensor& x, const Output& output = {});
 
 // Floats become integers by truncation, saturating, with NaN as 0. Integers wrap around.
 Result Cast(const Tensor& x, DType dtype, const Output& output = {});
+
+// The slices along `axis` that int32 or int64 `indices` name, as NumPy's take(). A new result is
+// contiguous.
+Result Gather(const Tensor& x, const Tensor& indices, int64_t axis = 0, const Output& output = {});
 
 // Elementwise functions. docs/eager.md lists them all, with their types and error bounds.
 
@@ -116,6 +120,7 @@ struct KernelOptions {
 
 Result MatMul(const Tensor& a, const Tensor& b, const KernelOptions& options = {});
 Result Softmax(const Tensor& x, int64_t axis = -1, const KernelOptions& options = {});
+Result LogSoftmax(const Tensor& x, int64_t axis = -1, const KernelOptions& options = {});
 
 // As the attributes of ONNX's Conv; an empty list is its default.
 struct ConvParameters {

@@ -1,51 +1,60 @@
-// Operations that run as a model of one node. Nothing is kept between calls but what oneDNN's own
-// cache holds, since the weights may have changed; a Session is the way to pack them once.
+// Operations that run as a graph of one node.
+
+#include <array>
 
 #include "core/eager/destination.h"
 #include "core/eager/eager.h"
-#include "core/graph/builder.h"
-#include "core/session/model.h"
+#include "core/eager/single_node.h"
+#include "core/error/error.h"
+#include "core/tensor/dtype_set.h"
+#include "core/tensor/layout.h"
 
 namespace sluice::eager {
 namespace {
 
-// The first operand is the input, and the others are constants.
-Result RunNode(Node node, const std::vector<Tensor>& operands, const KernelOptions& options) {
-  const bool keeps_axes = node.op != "MatMul";
-  return Catching([&] {
-    const auto build = [&] {
-      GraphBuilder builder;
-      std::vector<std::string> names = {"x"};
-      builder.AddInput({"x", operands[0].dtype()});
-      for (size_t i = 1; i < operands.size(); ++i)
-        builder.AddConstant(names.emplace_back(absl::StrCat(i)), operands[i]);
-      node.name = "eager";
-      builder.AddNode(std::move(node), names, {"y"});
-      builder.AddOutput({"y"});
-      return std::move(builder).Build();
-    };
-    Model model(build, {.onednn = options.onednn, .placement = options.placement},
-                {.runs_once = true});
-    Tensor result = model.Run({{"x", operands[0]}}, {.observer = options.observer})[0];
+// The plan checks a supplied output's type and shape, which only it knows.
+Tensor RunChecked(const Node& node, Operands operands, const KernelOptions& options) {
+  if (options.output.into) Destination(options.output, options.output.into->layout());
+  return RunWithKeptPlan(node, operands, options);
+}
 
-    // A model's outputs are contiguous. A product's axes are not its input's, so it stays so.
-    const Layout like_input =
-        keeps_axes ? Ordered(result.dtype(), result.shape(), AxisOrder(operands[0].layout()))
-                   : result.layout();
-    if (!options.output.into && (options.output.contiguous || IsContiguous(like_input)))
-      return result;
-    return OrThrow(Copy(result, {.into = Destination(options.output, like_input)}));
+// Moves a contiguous result to where `output` wants it.
+Tensor InOrderOf(const Tensor& input, Tensor result, const Output& output) {
+  const Layout like_input = Ordered(result.dtype(), result.shape(), AxisOrder(input.layout()));
+  if (!output.into && (output.contiguous || IsContiguous(like_input))) return result;
+  return OrThrow(Copy(result, {.into = Destination(output, like_input)}));
+}
+
+Result AlongAxis(std::string_view op, const Tensor& x, int64_t axis, const KernelOptions& options) {
+  return Catching([&] {
+    Node node = {.op = std::string(op)};
+    node.attributes.emplace_back("axis", axis);
+    Tensor result = RunChecked(node, std::array{&x}, options);
+    return options.output.into ? result : InOrderOf(x, std::move(result), options.output);
   });
 }
 
 }  // namespace
 
+Result Gather(const Tensor& x, const Tensor& indices, int64_t axis, const Output& output) {
+  return Catching([&] {
+    if (kBoxed.contains(x.dtype())) Unsupported("an eager operation on ", x.dtype());
+    Node node = {.op = "Gather"};
+    node.attributes.emplace_back("axis", axis);
+    return RunChecked(node, std::array{&x, &indices}, {.onednn = false, .output = output});
+  });
+}
+
 Result MatMul(const Tensor& a, const Tensor& b, const KernelOptions& options) {
-  return RunNode({.op = "MatMul"}, {a, b}, options);
+  return Catching([&] { return RunChecked({.op = "MatMul"}, std::array{&a, &b}, options); });
 }
 
 Result Softmax(const Tensor& x, int64_t axis, const KernelOptions& options) {
-  return RunNode({.op = "Softmax", .attributes = {{"axis", axis}}}, {x}, options);
+  return AlongAxis("Softmax", x, axis, options);
+}
+
+Result LogSoftmax(const Tensor& x, int64_t axis, const KernelOptions& options) {
+  return AlongAxis("LogSoftmax", x, axis, options);
 }
 
 Result Conv(const Tensor& x, const Tensor& weights, const std::optional<Tensor>& bias,
@@ -55,9 +64,9 @@ Result Conv(const Tensor& x, const Tensor& weights, const std::optional<Tensor>&
   if (!parameters.pads.empty()) node.attributes.emplace_back("pads", parameters.pads);
   if (!parameters.dilations.empty())
     node.attributes.emplace_back("dilations", parameters.dilations);
-  std::vector<Tensor> operands = {x, weights};
-  if (bias) operands.push_back(*bias);
-  return RunNode(std::move(node), operands, options);
+  std::vector<const Tensor*> operands = {&x, &weights};
+  if (bias) operands.push_back(&*bias);
+  return Catching([&] { return InOrderOf(x, RunOnce(node, operands, options), options.output); });
 }
 
 }  // namespace sluice::eager

@@ -58,6 +58,13 @@ nb::object Cast(nb::handle array, std::optional<std::string_view> type, nb::hand
   return call.Run([&] { return eager::Cast(x, dtype, call.output()); });
 }
 
+nb::object Gather(nb::handle array, nb::handle positions, int64_t axis, nb::handle out) {
+  Call call(out);
+  const Tensor x = call.Read(array, "x");
+  const Tensor indices = call.Read(positions, "indices");
+  return call.Run([&] { return eager::Gather(x, indices, axis, call.output()); });
+}
+
 nb::object Reduce(std::string_view name, nb::handle array, std::optional<Integers> axes, bool keep,
                   nb::handle out) {
   static const std::map<std::string_view, decltype(&eager::Sum)> reductions = {
@@ -79,12 +86,13 @@ nb::object MatMul(nb::handle left, nb::handle right, std::optional<bool> onednn,
   return call.Run([&] { return eager::MatMul(a, b, options); });
 }
 
+template <auto kSoftmax>
 nb::object Softmax(nb::handle array, int64_t axis, std::optional<bool> onednn,
                    std::string_view placement, nb::handle out) {
   Call call(out);
   const Tensor x = call.Read(array, "x");
   const eager::KernelOptions options = {onednn, PlacementNamed(placement), call.output()};
-  return call.Run([&] { return eager::Softmax(x, axis, options); });
+  return call.Run([&] { return kSoftmax(x, axis, options); });
 }
 
 nb::object Conv(nb::handle array, nb::handle weights, nb::handle bias, const Integers& strides,
@@ -112,9 +120,11 @@ void BindEager(nb::module_& module) {
       [](nb::handle array) { return Name(BorrowedArrays().Read(array, "operand").dtype()); }, x);
   module.def("apply", Apply, "function"_a, "operands"_a, out);
   module.def("cast", Cast, x, "dtype"_a.none(), out);
+  module.def("gather", Gather, x, "indices"_a.none(), "axis"_a, out);
   module.def("reduce", Reduce, "reduction"_a, x, "axis"_a.none(), "keepdims"_a, out);
   module.def("matmul", MatMul, "a"_a.none(), "b"_a.none(), onednn, "placement"_a, out);
-  module.def("softmax", Softmax, x, "axis"_a, onednn, "placement"_a, out);
+  module.def("softmax", Softmax<eager::Softmax>, x, "axis"_a, onednn, "placement"_a, out);
+  module.def("log_softmax", Softmax<eager::LogSoftmax>, x, "axis"_a, onednn, "placement"_a, out);
   module.def("conv", Conv, x, "weights"_a.none(), "bias"_a.none(), "strides"_a, "pads"_a,
              "dilations"_a, "groups"_a, onednn, "placement"_a, out);
 }

@@ -19,11 +19,11 @@ from sluice._types import Array, Input, Placement
 __all__ = [
     "abs", "acos", "acosh", "add", "and_", "argmax", "argmin", "asin", "asinh", "atan", "atanh",
     "cast", "ceil", "clip", "conv", "copy", "cos", "cosh", "div", "equal", "erf", "exp", "expm1",
-    "floor", "fmod", "gelu", "greater", "greater_or_equal", "isinf", "isnan", "less",
-    "less_or_equal", "log", "log1p", "matmul", "max", "maximum", "mean", "min", "minimum", "mod",
-    "mul", "neg", "not_", "not_equal", "or_", "pow", "product", "reciprocal", "relu", "round",
-    "shift_left", "shift_right", "sigmoid", "sign", "sin", "sinh", "softmax", "softplus", "sqrt",
-    "sub", "sum", "tan", "tanh", "where", "xor",
+    "floor", "fmod", "gather", "gelu", "greater", "greater_or_equal", "isinf", "isnan", "less",
+    "less_or_equal", "log", "log1p", "log_softmax", "matmul", "max", "maximum", "mean", "min",
+    "minimum", "mod", "mul", "neg", "not_", "not_equal", "or_", "pow", "product", "reciprocal",
+    "relu", "round", "shift_left", "shift_right", "sigmoid", "sign", "sin", "sinh", "softmax",
+    "softplus", "sqrt", "sub", "sum", "tan", "tanh", "where", "xor",
 ]  # fmt: skip
 
 neg = Unary("Neg")
@@ -109,6 +109,11 @@ def cast(x: Input, dtype: DTypeLike, /, *, out: Array | None = None) -> Array:
     return _core.cast(x, name, out)
 
 
+def gather(x: Input, indices: Input, /, axis: int = 0, *, out: Array | None = None) -> Array:
+    """The slices along `axis` that `indices` name, as numpy.take()."""
+    return _core.gather(x, indices, axis, out)
+
+
 def matmul(
     a: Input,
     b: Input,
@@ -131,6 +136,18 @@ def softmax(
     out: Array | None = None,
 ) -> Array:
     return _core.softmax(x, axis, onednn, placement, out)
+
+
+def log_softmax(
+    x: Input,
+    /,
+    axis: int = -1,
+    *,
+    onednn: bool | None = None,
+    placement: Placement = "auto",
+    out: Array | None = None,
+) -> Array:
+    return _core.log_softmax(x, axis, onednn, placement, out)
 
 
 def conv(

@@ -30,9 +30,11 @@ CASES = {
     "clip": (np.clip, Y, -1, 2.5),
     "div": (np.divide, X, Y),
     "erf": (ERF, Y),
+    "gather": (lambda x, indices: x[indices], X, np.array([[5, 0], [-1, 2]])),
     "gelu": (lambda y: y * (1 + ERF(y / math.sqrt(2))) / 2, Y),
     "greater_or_equal": (np.greater_equal, BITS, BITS[0]),
     "less_or_equal": (np.less_equal, BITS, BITS[0]),
+    "log_softmax": (lambda x: x - np.log(np.exp(x).sum(-1, keepdims=True)), X),
     "mul": (np.multiply, X, Y),
     "neg": (np.negative, Y),
     "not_": (np.logical_not, Y > 0),
@@ -70,6 +72,55 @@ def test_it_agrees_with_numpy(name):
 def test_reductions_take_axes(axis, keepdims):
     result, expected = eager.max(X, axis, keepdims=keepdims), X.max(axis, keepdims=keepdims)
     assert result.tolist() == expected.tolist()
+
+
+def test_gather_takes_an_axis_and_checks_its_indices():
+    assert eager.gather(BITS, np.int32([4, -6]), 1).tolist() == BITS[:, [4, 0]].tolist()
+    assert eager.gather(X, 2).tolist() == X[2].tolist()
+    assert eager.gather(X, np.int64([])).shape == (0, 6)
+    with pytest.raises(ValueError, match="index 6"):
+        eager.gather(X, [0, 6])
+    with pytest.raises(NotImplementedError, match="indices takes int32, int64"):
+        eager.gather(X, [0.5])
+
+
+@pytest.mark.parametrize("onednn", [False, True])
+def test_log_softmax_keeps_what_softmax_rounds_to_zero(onednn):
+    x = np.float32([[0], [-200], [1000]])
+    y = eager.log_softmax(x, 0, onednn=onednn, placement="onednn")
+    assert y.tolist() == [[-1000], [-1200], [0]]
+
+
+@pytest.mark.parametrize("onednn", [False, True])
+@pytest.mark.parametrize("dtype", [np.float16, np.float32, np.float64, np.int32, np.int64])
+def test_matmul_takes_each_type_in_each_order(onednn, dtype):
+    random = np.random.default_rng(1)
+    for _ in range(40):
+        m, k, n = random.choice([0, 1, 3, 17, 40, 70], 3)
+        a, b = (
+            random.integers(-3, 4, shape).astype(dtype, order=random.choice(["C", "F"]))
+            for shape in [(m, k), (k, n)]
+        )
+        result = eager.matmul(a, b, onednn=onednn, placement="onednn")
+        np.testing.assert_array_equal(result, a @ b, strict=True)
+
+
+@pytest.mark.parametrize("placement", ["auto", "onednn"])
+def test_matmul_takes_vectors_batches_and_broadcast_views(placement):
+    random = np.random.default_rng(2)
+
+    def operand(*shapes):
+        shape = np.array(shapes[random.integers(len(shapes))])
+        order = random.permutation(len(shape))
+        stored = np.where(random.random(len(shape)) < 0.1, 1, shape)[order]
+        values = random.integers(-3, 4, stored).astype(np.float32).transpose(np.argsort(order))
+        return np.broadcast_to(values, shape)
+
+    for _ in range(200):
+        m, k, n = random.choice([1, 2, 19, 64], 3)
+        a = operand([k], [m, k], [3, m, k], [2, 1, m, k])
+        b = operand([k], [k, n], [3, k, n], [2, 3, k, n])
+        np.testing.assert_array_equal(eager.matmul(a, b, placement=placement), a @ b, strict=True)
 
 
 def test_cast_saturates():

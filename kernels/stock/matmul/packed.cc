@@ -34,7 +34,36 @@ Estimate EstimateMatMul(const ops::MatMul& product) {
   return EstimateIn(Widened(product.a.dtype()), product);
 }
 
+// In a layer's x Wᵀ, packing would transpose all of W in each run. (W xᵀ)ᵀ reads W where it lies,
+// and moves only x and the result.
+bool MovesLessWhenSwapped(const ops::MatMul& product, const KernelBuilder& builder) {
+  const auto is_varying_matrix = [](Operand x) { return x.rank() == 2 && !x.is_constant(); };
+  return is_varying_matrix(product.a) && is_varying_matrix(product.b) && !product.epilogue.bias &&
+         !product.epilogue.residual && builder.layout(product.b).strides[0] == 1 &&
+         product.a.size() + Product(product.outputs[0].shape) < product.b.size();
+}
+
+Kernel MakeSwapped(const ops::MatMul& product, KernelBuilder& builder) {
+  const MatMulShape& sizes = product.sizes;
+  const Layout b = builder.layout(product.b);
+  const Panels panels(Permuted(builder.layout(product.a), Ints{1, 0}), 0);
+  builder.Produce(WithInnermost(b.dtype, {sizes.m, sizes.n}, 0));
+  builder.Describe("packed matmul, operands swapped");
+  GemmShape shape = {.dtype = b.dtype,
+                     .depth = sizes.k,
+                     .columns = sizes.m,
+                     .c_step = sizes.m,
+                     .clamp = product.epilogue.clamp,
+                     .activation = product.epilogue.activation};
+  shape.rows = {{sizes.n, {b.strides[1] * SizeOf(b.dtype)}}};
+  return [rows = builder.Read(product.b), packed = PackedInput(builder, product.a, panels),
+          gemm = Gemm(std::move(shape), builder.threads())](const Call& call) {
+    gemm.Run({call.input(rows), packed.Get(call), call.output()}, call.team);
+  };
+}
+
 Kernel MakeMatMul(const ops::MatMul& product, KernelBuilder& builder) {
+  if (MovesLessWhenSwapped(product, builder)) return MakeSwapped(product, builder);
   return KernelFor(product, builder.ReadDenseRows(product.a), builder);
 }
 
