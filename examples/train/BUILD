@@ -1,0 +1,24 @@
+load("@rules_cc//cc:defs.bzl", "cc_binary")
+load("@sluice_libs//:prefix.bzl", "PREFIX")
+
+cc_binary(
+    name = "train",
+    srcs = [
+        "lent_pool.h",
+        "main.cc",
+        "mnist.cc",
+        "mnist.h",
+        "network.cc",
+        "network.h",
+        "options.cc",
+        "options.h",
+    ],
+    linkopts = [PREFIX + "/lib/libz.so.1"],
+    visibility = ["//tests/train:__pkg__"],
+    deps = [
+        "//config:feature",
+        "//core/eager",
+        "//core/session:info",
+        "//core/threading",
+    ],
+)
