@@ -25,6 +25,7 @@ class Requests {
         first_(ReadOrMakeUpInputs(session, arguments, 0)) {}
 
   bool vary() const { return steps_.has_value(); }
+  const Feeds& first() const { return first_; }
 
   // Runs the next, and returns its milliseconds. Thread-safe.
   std::optional<double> TimeNext() {
@@ -90,22 +91,28 @@ ExitStatus Bench(const Arguments& arguments) {
   const double cpu_ms = 1000 * static_cast<double>(std::clock() - cpu_before) / CLOCKS_PER_SEC;
 
   const auto runs = static_cast<double>(latencies.size());
-  const Json figures = {
-      {"median_ms", Quantile(latencies, 0.5)},
-      {"p99_ms", Quantile(latencies, 0.99)},
-      {"runs_per_s", 1000 * runs / wall_ms},
-      {"runs", latencies.size()},
-      {"cores_busy", cpu_ms / wall_ms},
-      {"planning_ms", (session.cache_stats().planning_ms - planning_before) / runs},
-      {"load_ms", load_ms},
-      {"first_run_ms", first_run_ms},
-      {"first_planning_ms", first_planning_ms},
-      {"peak_rss_mb", MemoryMb("VmHWM:")}};
+  Json figures = {{"median_ms", Quantile(latencies, 0.5)},
+                  {"p99_ms", Quantile(latencies, 0.99)},
+                  {"runs_per_s", 1000 * runs / wall_ms},
+                  {"runs", latencies.size()},
+                  {"cores_busy", cpu_ms / wall_ms},
+                  {"planning_ms", (session.cache_stats().planning_ms - planning_before) / runs},
+                  {"load_ms", load_ms},
+                  {"first_run_ms", first_run_ms},
+                  {"first_planning_ms", first_planning_ms},
+                  {"peak_rss_mb", MemoryMb("VmHWM:")}};
+  const Json made_up = ListMadeUp(requests.first(), arguments);
+  if (arguments.json) {
+    figures["made_up_inputs"] = made_up;
+    Print(figures);
+    return kSuccess;
+  }
   Table table;
   for (const auto& figure : figures.items()) {
     table.push_back({figure.key(), absl::StrFormat("%.5g", figure.value().get<double>())});
   }
-  arguments.json ? Print(figures) : PrintTable(table, "lr");
+  PrintTable(table, "lr");
+  PrintMadeUp(made_up);
   return kSuccess;
 }
 

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <iostream>
 #include <random>
 #include <set>
 
@@ -13,10 +14,13 @@
 #include "core/elementwise/copy.h"
 #include "core/formats/tensor_files.h"
 #include "core/tensor/dtype_set.h"
+#include "core/tensor/layout.h"
 #include "core/tensor/storage.h"
 
 namespace sluice::cli {
 namespace {
+
+constexpr size_t kInputsShown = 8;
 
 std::vector<TensorSpec> AllInputs(const Session& session) {
   std::vector<TensorSpec> specs = session.inputs();
@@ -172,6 +176,27 @@ Feeds ReadOrMakeUpInputs(const Session& session, const Arguments& arguments,
   for (const TensorSpec& spec : session.inputs())
     feeds.emplace(spec.name, MakeUp(spec, sizes, random));
   return feeds;
+}
+
+Json ListMadeUp(const Feeds& feeds, const Arguments& arguments) {
+  Json list = Json::array();
+  if (!arguments.inputs.empty()) return list;
+  for (const auto& [name, tensor] : feeds)
+    list.push_back({{"name", name}, {"dtype", Name(tensor.dtype())}, {"shape", tensor.shape()}});
+  return list;
+}
+
+void PrintMadeUp(const Json& list) {
+  if (list.empty()) return;
+  std::cout << "\nThe inputs were made up. Give real ones with -i, or set sizes with --dim.\n";
+  for (size_t i = 0; i < std::min(list.size(), kInputsShown); ++i) {
+    const auto text = [&](const char* key) { return list[i][key].get<std::string>(); };
+    const auto shape = list[i]["shape"].get<Shape>();
+    std::cout << absl::StrCat("  ", Printable(text("name")), ": ", text("dtype"), Dims{shape},
+                              "\n");
+  }
+  if (list.size() > kInputsShown)
+    std::cout << "  and " << list.size() - kInputsShown << " more, which --json lists\n";
 }
 
 }  // namespace sluice::cli

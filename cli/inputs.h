@@ -3,6 +3,7 @@
 #pragma once
 
 #include "cli/commands.h"
+#include "cli/json.h"
 
 namespace sluice::cli {
 
@@ -13,6 +14,12 @@ Feeds ReadInputs(const Session& session, const Arguments& arguments);
 // The same; or, if no file is given, seeded values. Each size that has a range is `step` into it.
 Feeds ReadOrMakeUpInputs(const Session& session, const Arguments& arguments,
                          std::optional<int64_t> step = std::nullopt);
+
+// The name, dtype and shape of each input that ReadOrMakeUpInputs made up.
+Json ListMadeUp(const Feeds& feeds, const Arguments& arguments);
+
+// Tells people of that list, unless it is empty: a model's time may depend on its inputs.
+void PrintMadeUp(const Json& list);
 
 // How many steps the longest range has. None if no size has a range.
 std::optional<int64_t> CountSteps(const Session& session, const Arguments& arguments);

@@ -133,13 +133,15 @@ ExitStatus Profile(const Arguments& arguments) {
   }
 
   const double onednn_share = ops.empty() ? 0 : TotalMs(ops, "onednn") / TotalMs(ops);
+  const Json made_up = ListMadeUp(feeds, arguments);
   if (arguments.json) {
     Print({{"runs", count},
            {"total_ms", TotalMs(ops) / runs},
            {"first_planning_ms", planning_ms},
            {"onednn_share", onednn_share},
            {"ops", Rank(ops, runs)},
-           {"nodes", Rank(nodes, runs)}});
+           {"nodes", Rank(nodes, runs)},
+           {"made_up_inputs", made_up}});
     return kSuccess;
   }
   PrintRanking("op", Rank(ops, runs), ops.size());
@@ -149,6 +151,7 @@ ExitStatus Profile(const Arguments& arguments) {
   std::cout << absl::StrFormat(
       "%.3f ms in kernels, %.0f%% of it in oneDNN; the mean of %.0f runs\n", TotalMs(ops) / runs,
       100 * onednn_share, runs);
+  PrintMadeUp(made_up);
   return kSuccess;
 }
 

@@ -74,6 +74,7 @@ def test_bench_can_vary_a_size_and_then_shows_planning(sluice, tmp_path):
     varied = sluice.json("bench", model, "--seconds", 600, "--dim", "n=3:9")
     assert varied["runs"] == 6  # The first is reported apart.
     assert varied["planning_ms"] > 0
+    assert varied["made_up_inputs"][0]["shape"] == [3]
     steady = sluice.json("bench", model, "--seconds", 0, "--dim", "n=3")
     assert steady["planning_ms"] == 0 < steady["first_planning_ms"]
     assert "from a smaller one to a larger" in sluice.error("bench", model, "--dim", "n=9:3")
@@ -90,6 +91,29 @@ def test_profile_accounts_for_every_step(sluice, tmp_path):
     assert profile["first_planning_ms"] > 0
     events = json.loads(trace.read_text())["traceEvents"]
     assert {event["name"] for event in events} == {node["name"] for node in profile["nodes"]}
+
+
+@pytest.mark.parametrize("command", ["bench", "profile"])
+def test_timings_say_whether_the_inputs_were_made_up(sluice, command):
+    made_up = [command, sluice.digits, "--seconds", 0, "--dim", "batch=3"]
+    image = {"name": "image", "dtype": "float32", "shape": [3, 1, 8, 8]}
+    assert sluice.json(*made_up)["made_up_inputs"] == [image]
+    *_, note, listed = sluice(*made_up).stdout.splitlines()
+    assert note.startswith("The inputs were made up.")
+    assert listed == "  image: float32[3, 1, 8, 8]"
+
+    given = [command, sluice.digits, "--seconds", 0, "-i", sluice.seven]
+    assert sluice.json(*given)["made_up_inputs"] == []
+    assert "made up" not in sluice(*given).stdout
+
+
+def test_a_long_list_of_made_up_inputs_is_cut_short_in_text_alone(sluice, tmp_path):
+    names = [f"x{index}" for index in range(10)]
+    inputs = ", ".join(f"float {name}" for name in names)
+    graph = f"g ({inputs}) => (float y) {{ y = Sum({', '.join(names)}) }}"
+    arguments = ["bench", write_model(tmp_path / "m.onnx", graph), "--seconds", 0]
+    assert [each["name"] for each in sluice.json(*arguments)["made_up_inputs"]] == names
+    assert sluice(*arguments).stdout.endswith("  x7: float32[]\n  and 2 more, which --json lists\n")
 
 
 def test_compare_exits_1_and_names_the_node_when_the_sides_differ(sluice, tmp_path):
@@ -119,6 +143,7 @@ def test_names_stay_text(sluice, tmp_path):
     assert run(sluice, tmp_path / "m.onnx", "-i", f"{name}={tmp_path}/x.npy")[name + "y"] == -1
     assert sluice.json("explain", tmp_path / "m.onnx")["nodes"][0]["name"] == name
     assert "\x1b" not in sluice("explain", tmp_path / "m.onnx").stdout
+    assert "\x1b" not in sluice("bench", tmp_path / "m.onnx", "--seconds", 0).stdout
 
 
 def test_an_output_name_with_a_nul_is_not_saved_cut_short(sluice, tmp_path):
