@@ -2,7 +2,7 @@
 
 usage: bench/python bench/accuracy.py
 
-It rewrites its table in docs/performance.md. The inputs are crops of photographs, and sentences of
+It rewrites its tables in docs/accuracy.md. The inputs are crops of photographs, and sentences of
 Python's own manual. The reference is the float original on ONNX Runtime.
 """
 
@@ -68,27 +68,28 @@ def decisions(rows: Any, are_embeddings: bool) -> Any:
 
 
 def main() -> None:
-    contest.cpu_class()
     peer = contest.PEERS["ONNX Runtime"]
-    table: list[list[object]] = [
-        ["model", "run as", "same decision", "mean error", "largest error"]
+    runs = [
+        ("accuracy_int8", "Sluice", contest.ours("on")),
+        ("accuracy_int8", "ONNX Runtime", peer),
     ]
+    if contest.has_bfloat16():  # Elsewhere that precision computes in float32.
+        runs.append(("accuracy_bfloat16", "Sluice", contest.ours("on", "bfloat16")))
+    header = ["model", "engine", "same decision", "mean error", "largest error"]
+    tables = {table: [header] for table, _, _ in runs}
     for case, (original, quantised, make_inputs) in CASES.items():
         inputs = make_inputs()
         expected = answers(peer, original, inputs)
         decide = partial(decisions, are_embeddings=make_inputs is sentences)
-        for label, start, model in [
-            ("`bfloat16`", contest.ours("on", "bfloat16"), original),
-            ("8 bits", contest.ours("on"), quantised),
-            ("8 bits, on ONNX Runtime", peer, quantised),
-        ]:
-            actual = answers(start, model, inputs)
+        for table, engine, start in runs:
+            actual = answers(start, quantised if table == "accuracy_int8" else original, inputs)
             same = np.mean(decide(actual) == decide(expected))
             errors = abs(actual - expected).max(axis=1) / abs(expected).max(axis=1)
-            table.append(
-                [case, label, f"{same:.1%}", f"{errors.mean():.3f}", f"{errors.max():.3f}"]
+            tables[table].append(
+                [case, engine, f"{same:.1%}", f"{errors.mean():.3f}", f"{errors.max():.3f}"]
             )
-    publish("accuracy", table, to_docs=True)
+    for table, rows in tables.items():
+        publish(table, rows, to_docs=True)
 
 
 if __name__ == "__main__":

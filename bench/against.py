@@ -10,7 +10,7 @@ from functools import partial
 from pathlib import Path
 
 import engines
-from harness import ROOT, Worker, build, interleave, publish
+from harness import ROOT, Worker, build, interleave, publish, setting_name
 from latency import CASES, OURS
 from models import model_path
 
@@ -41,7 +41,7 @@ def time_over_other(other: Path, case: str, variant: str, threads: int) -> float
 def main() -> None:
     other = Path(sys.argv[1]).resolve()
     columns = [(variant, threads) for variant in OURS for threads in [1, 2]]
-    rows: list[list[object]] = [["model", *(f"`{name}`, {count}" for name, count in columns)]]
+    rows: list[list[object]] = [["model", *(setting_name(*each) for each in columns)]]
     for case in sys.argv[2:] or CASES:
         rows.append([case, *(f"{time_over_other(other, case, *each):.2f}" for each in columns)])
     publish("against", rows, to_docs=False)

@@ -2,10 +2,9 @@
 
 usage: bench/python bench/architectures.py [--quick] [--studied | MODEL...]
 
-Without arguments it rewrites its table in docs/performance.md.
+Without arguments it rewrites its tables in the manual.
 """
 
-import statistics
 import sys
 
 import contest
@@ -14,29 +13,23 @@ from harness import publish
 from models import HELD_OUT, MODELS, STUDIED
 
 CONTENDERS = {**contest.PEERS, "Sluice": contest.ours("on"), "off": contest.ours("off")}
-SHOWN = [*contest.PEERS, "Sluice"]
 
 
 def main() -> None:
-    contest.cpu_class()
     named = [word for word in sys.argv[1:] if not word.startswith("--")]
-    rows: list[list[object]] = [
-        ["model", "threads", *contest.headings(*SHOWN), "speed", "on over off"]
-    ]
-    speeds = []
+    rounds = 5 if "--quick" in sys.argv else 15
+    results: contest.Results = {}
     for name in named or (STUDIED if "--studied" in sys.argv else HELD_OUT):
         feeds = MODELS[name].samples()[0]
         expected = exact.first_output(name, feeds)
         for threads in [1, 2]:
-            rounds = 5 if "--quick" in sys.argv else 15
             of = contest.measure(name, feeds, expected, CONTENDERS, threads, rounds)
-            speeds.append(min(of[peer]["ms"] for peer in contest.PEERS) / of["Sluice"]["ms"])
-            figures = [cell for engine in SHOWN for cell in contest.cells(of[engine])]
-            gain = of["off"]["ms"] / of["Sluice"]["ms"]
-            rows.append([name, threads, *figures, contest.bold(speeds[-1]), f"{gain:.2f}"])
-    mean = contest.bold(statistics.geometric_mean(speeds))
-    rows.append(["geometric mean", *[""] * (len(rows[0]) - 3), mean, ""])
-    publish("architectures", rows, to_docs=len(sys.argv) == 1)
+            results[name, threads] = of
+    peers, ours = {name: name for name in contest.PEERS}, {"Sluice": "Sluice"}
+    to_docs = len(sys.argv) == 1
+    publish("architectures", contest.speed_table(results, peers, ours, "off"), to_docs)
+    contest.print_mean(results, "Sluice", peers)
+    publish("architectures_errors", contest.error_table(results, peers | ours), to_docs)
 
 
 if __name__ == "__main__":

@@ -4,7 +4,9 @@ The yardstick is how far ONNX Runtime's own optimiser moves each result. For the
 very far, since the model takes the phases of a spectrum whose quiet bins are mere rounding. So the
 model is also cut at that spectrum, and each half is compared alone.
 
-usage: bench/python bench/check_kokoro.py [THREADS]
+usage: bench/python bench/check_kokoro.py [THREADS | --docs]
+
+--docs measures on one thread, and rewrites its tables in the manual.
 """
 
 import statistics
@@ -17,7 +19,7 @@ from typing import Any
 import numpy as np
 import onnx
 import onnxruntime
-from harness import Figures, build_python_package, interleave, print_header, print_row
+from harness import Figures, bold, build_python_package, interleave, publish
 from huggingface_hub import hf_hub_download
 from models import Feeds
 from onnx import helper
@@ -73,10 +75,10 @@ def loudness(waveform: Any) -> Any:
 
 
 def distances(actual: list[Any], expected: list[Any]) -> Figures:
-    names = ["waveform", "waveform from a given spectrum", "spectrum"]
+    names = ["the waveform", "the waveform from a given spectrum", "the spectrum"]
     figures = dict(zip(names, map(distance, actual, expected), strict=True))
     decibels = np.abs(loudness(actual[0]) - loudness(expected[0])).mean()
-    return figures | {"loudness, dB": float(decibels)}
+    return figures | {"loudness by band, dB": float(decibels)}
 
 
 def timed(session: Any, feeds: Feeds) -> Figures:
@@ -94,7 +96,7 @@ def results(load: Callable[[Any], Any], path: str, requests: list[Feeds]) -> lis
     ]
 
 
-def agrees(ours: Callable[[Any], Any], path: str, threads: int) -> bool:
+def agrees(ours: Callable[[Any], Any], path: str, threads: int, to_docs: bool) -> bool:
     source = peer(with_spectrum(path, fed=False), threads)
     requests = [
         feeds | {"spectrum": source.run(None, feeds)[1]} for feeds in map(utterance, range(VOICES))
@@ -107,29 +109,32 @@ def agrees(ours: Callable[[Any], Any], path: str, threads: int) -> bool:
 
     measured = mean_distances(ours)
     yardsticks = mean_distances(partial(peer, threads=threads, optimised=False))
-    print_header(["distance from ONNX Runtime", "Sluice", "ONNX Runtime, unoptimised"])
-    for name in measured:
-        print_row([name, f"{measured[name]:.2g}", f"{yardsticks[name]:.2g}"])
+    rows = [[name, f"{measured[name]:.2g}", f"{yardsticks[name]:.2g}"] for name in measured]
+    header = ["difference in", "Sluice", "ONNX Runtime, unoptimised"]
+    publish("kokoro_errors", [header, *rows], to_docs)
     return all(measured[name] <= max(LEEWAY * yardsticks[name], ROUNDING) for name in measured)
 
 
-def print_speeds(sessions: dict[str, Any]) -> None:
+def print_speeds(sessions: dict[str, Any], to_docs: bool) -> None:
     contenders = {name: partial(timed, session, utterance(0)) for name, session in sessions.items()}
     interleave(contenders, rounds=1)
-    print_header(["engine", "ms"])
-    for name, figures in interleave(contenders, rounds=5).items():
-        print_row([name, f"{figures['ms']:.0f}"])
+    ms = {name: figures["ms"] for name, figures in interleave(contenders, rounds=5).items()}
+    theirs, ours = ms["ONNX Runtime"], ms["Sluice"]
+    header = ["model", "ONNX Runtime, ms", "Sluice, ms", "speed-up"]
+    row = ["Kokoro-82M", f"{theirs:.0f}", f"{ours:.0f}", bold(theirs / ours)]
+    publish("kokoro", [header, row], to_docs)
 
 
 def main() -> int:
-    threads = int(sys.argv[1]) if sys.argv[1:] else 1
+    to_docs = sys.argv[1:] == ["--docs"]
+    threads = int(sys.argv[1]) if sys.argv[1:] and not to_docs else 1
     sys.path.append(str(build_python_package()))
     import sluice
 
     path = hf_hub_download("onnx-community/Kokoro-82M-v1.0-ONNX", "onnx/model.onnx")
     ours = partial(sluice.Session, threads=threads)
-    passed = agrees(ours, path, threads)
-    print_speeds({"Sluice": ours(path), "ONNX Runtime": peer(path, threads)})
+    passed = agrees(ours, path, threads, to_docs)
+    print_speeds({"Sluice": ours(path), "ONNX Runtime": peer(path, threads)}, to_docs)
     return 0 if passed else 1
 
 

@@ -1,8 +1,8 @@
 """Times several engines on one model, in turns, and measures the error of each."""
 
-import os
+import statistics
 import sys
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Collection, Mapping
 from contextlib import ExitStack
 from functools import partial
 from pathlib import Path
@@ -10,10 +10,12 @@ from typing import Any
 
 import engines
 import numpy as np
-from harness import SCRATCH, Figures, Worker, build, run_json
+from harness import SCRATCH, Figures, Worker, bold, build, run_json
 from models import Feeds, model_path
+from overview import APART
 
 Start = Callable[[Path, int], Worker]
+Results = dict[tuple[str, int], dict[str, Figures]]  # By model and threads, then by engine.
 
 PEERS: dict[str, Start] = {
     "ONNX Runtime": partial(engines.peer, "onnxruntime"),
@@ -26,11 +28,9 @@ def ours(side: str, precision: str = "high", variant: str = "mkl_threadpool") ->
     return partial(engines.sluice, variant, side, precision=precision)
 
 
-def cpu_class() -> str:
-    """Also prints it, with any cap."""
-    found: str = run_json(build("//cli:sluice", "mkl_threadpool"), "info", "--json")["cpu_class"]
-    print(f"CPU class: {found}; ONEDNN_MAX_CPU_ISA: {os.getenv('ONEDNN_MAX_CPU_ISA', 'unset')}")
-    return found
+def has_bfloat16() -> bool:
+    info = run_json(build("//cli:sluice", "mkl_threadpool"), "info", "--json")
+    return info["cpu_class"] in ["avx512_bf16", "amx"]
 
 
 def steady_medians(times: Any) -> Any:
@@ -69,13 +69,40 @@ def measure(
     return found
 
 
-def cells(figures: Figures) -> list[str]:
-    return [f"{figures['ms']:.3g}", f"{figures['error']:.0e}".replace("e-0", "e-")]
+def speedup(of: dict[str, Figures], ours: str, peers: Collection[str]) -> float:
+    return min(of[peer]["ms"] for peer in peers) / of[ours]["ms"]
 
 
-def headings(*names: str) -> list[str]:
-    return [heading for name in names for heading in [f"{name}, ms", "error"]]
+def speed_table(
+    results: Results, peers: dict[str, str], ours: dict[str, str], off: str | None = None
+) -> list[list[object]]:
+    """The dicts give each heading's engine. The last of `ours` is compared with the others."""
+    shown = peers | ours
+    *_, sluice = ours.values()
+    header = ["model", "threads", *(f"{heading}, ms" for heading in shown), "speed-up"]
+    rows: list[list[object]] = [[*header, *(["gain from oneDNN"] if off else [])]]
+    for key, of in results.items():
+        times = (f"{of[engine]['ms']:.3g}" for engine in shown.values())
+        gain = [f"{speedup(of, sluice, [off]):.2f}"] if off else []
+        rows.append([*key, *times, bold(speedup(of, sluice, peers.values())), *gain])
+    return rows
 
 
-def bold(ratio: float) -> str:
-    return f"**{ratio:.2f}**"
+def print_mean(results: Results, ours: str, peers: Collection[str]) -> None:
+    speedups = [speedup(of, ours, peers) for (model, _), of in results.items() if model != APART]
+    if speedups:
+        print(f"\ngeometric mean of the speed-ups: {statistics.geometric_mean(speedups):.2f}")
+
+
+def error_table(results: Results, shown: dict[str, str]) -> list[list[object]]:
+    """Each engine's largest error on any number of threads."""
+    rows: list[list[object]] = [["model", *shown]]
+    for model in dict.fromkeys(model for model, _ in results):
+        runs = [of for (name, _), of in results.items() if name == model]
+        errors = (max(of[engine]["error"] for of in runs) for engine in shown.values())
+        rows.append([model, *map(short_error, errors)])
+    return rows
+
+
+def short_error(error: float) -> str:
+    return f"{error:.0e}".replace("e-0", "e-")

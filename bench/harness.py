@@ -2,7 +2,6 @@
 
 import json
 import os
-import re
 import shutil
 import signal
 import statistics
@@ -13,6 +12,10 @@ from collections.abc import Callable, Mapping, Sequence
 from functools import cache
 from pathlib import Path
 from typing import Any, Self
+
+import cpu
+import manual
+import overview
 
 ROOT = Path(__file__).resolve().parent.parent
 SCRATCH = tempfile.TemporaryDirectory(prefix="sluice-bench-")
@@ -97,6 +100,14 @@ def interleave(contenders: Mapping[str, Callable[[], Figures]], rounds: int) -> 
     }
 
 
+def bold(ratio: float) -> str:
+    return f"**{ratio:.2f}**"
+
+
+def setting_name(variant: str, threads: int) -> str:
+    return f"`{variant}`, {threads} thread{'s' * (threads > 1)}"
+
+
 def print_row(cells: Sequence[object]) -> None:
     print("|", " | ".join(map(str, cells)), "|", flush=True)
 
@@ -107,12 +118,10 @@ def print_header(cells: Sequence[str]) -> None:
     print_row(["---"] * len(cells))
 
 
-def publish(name: str, rows: Sequence[Sequence[object]], to_docs: bool) -> None:
-    """Prints a table, whose first row is its header, and may put it in docs/performance.md."""
-    lines = [rows[0], ["---"] * len(rows[0]), *rows[1:]]
-    table = "".join(f"| {' | '.join(map(str, cells))} |\n" for cells in lines)
+def publish(name: str, rows: manual.Rows, to_docs: bool, names_cpu: bool = True) -> None:
+    """Prints a table, whose first row is its header, and may put it in the manual."""
+    table = manual.markdown(rows, cpu.describe() if names_cpu else None)
     print(f"\n{table}", end="", flush=True)
     if to_docs:
-        page = ROOT / "docs/performance.md"
-        old = rf"(<!-- {name} -->\n\n)(\|.*\n)*"
-        page.write_text(re.sub(old, lambda found: found[1] + table, page.read_text()))
+        manual.write(name, table)
+        overview.update()

@@ -2,18 +2,18 @@
 
 usage: [ONEDNN_MAX_CPU_ISA=AVX2] bench/python bench/int8.py [--quick] [CASE...]
 
-Without arguments it rewrites its table in docs/performance.md; a CPU with AVX2 alone has its own.
+Without arguments it rewrites its tables in the manual; a CPU without VNNI has its own.
 The variable holds Sluice and OpenVINO to AVX2 without VNNI. That leaves out ONNX Runtime, which
 cannot be held, so it rewrites nothing.
 """
 
 import os
-import statistics
 import sys
 from collections.abc import Callable
 from functools import partial
 
 import contest
+import cpu
 import exact
 import pictures
 from harness import publish
@@ -45,19 +45,10 @@ def peers_for(case: str) -> dict[str, contest.Start]:
 
 
 def main() -> None:
-    table = "int8_avx2" if contest.cpu_class() == "avx2" else "int8"
+    table = "int8" if cpu.has_vnni() else "int8_no_vnni"
     rounds = 7 if "--quick" in sys.argv else 31
-    rows: list[list[object]] = [
-        [
-            "model",
-            "threads",
-            "fastest peer",
-            *contest.headings("peer", "Sluice"),
-            "on over off",
-            "speed",
-        ]
-    ]
-    speeds = []
+    results: contest.Results = {}
+    fastest = ["faster peer"]
     for case in filter(peers_for, [word for word in sys.argv[1:] if word != "--quick"] or CASES):
         model, original, make_feeds = CASES[case]
         feeds = make_feeds()
@@ -65,22 +56,18 @@ def main() -> None:
         for threads in [1, 2]:
             of = contest.measure(model, feeds, expected, peers_for(case) | OURS, threads, rounds)
             _, peer = min((of[name]["ms"], name) for name in peers_for(case))
-            speeds.append(of[peer]["ms"] / of["Sluice"]["ms"])
-            figures = [*contest.cells(of[peer]), *contest.cells(of["Sluice"])]
-            gain = f"{of['off']['ms'] / of['Sluice']['ms']:.2f}"
-            rows.append(
-                [
-                    case,
-                    threads,
-                    peer.removesuffix(" by default"),
-                    *figures,
-                    gain,
-                    contest.bold(speeds[-1]),
-                ]
-            )
-    mean = contest.bold(statistics.geometric_mean(speeds))
-    rows.append(["geometric mean", *[""] * (len(rows[0]) - 2), mean])
-    publish(table, rows, to_docs=len(sys.argv) == 1 and not IS_CAPPED)
+            results[case, threads] = of | {"peer": of[peer]}
+            fastest.append(peer.removesuffix(" by default"))
+    peers, ours = {"that peer": "peer"}, {"Sluice": "Sluice"}
+    speeds = contest.speed_table(results, peers, ours, "off")
+    for row, name in zip(speeds, fastest, strict=True):
+        row.insert(2, name)
+    to_docs = len(sys.argv) == 1 and not IS_CAPPED
+    publish(table, speeds, to_docs)
+    contest.print_mean(results, "Sluice", ["peer"])
+    publish(
+        f"{table}_errors", contest.error_table(results, {"faster peer": "peer"} | ours), to_docs
+    )
 
 
 if __name__ == "__main__":

@@ -2,11 +2,9 @@
 
 usage: bench/python bench/latency.py [--quick] [CASE...]
 
-Without arguments it rewrites the tables and the chart in docs/performance.md. --quick takes fewer
-turns.
+Without arguments it rewrites its tables in the manual. --quick takes fewer turns.
 """
 
-import statistics
 import sys
 from collections.abc import Callable
 from functools import partial
@@ -14,9 +12,8 @@ from functools import partial
 import contest
 import engines
 import exact
-import numpy as np
-from contest import PEERS, bold, cells, headings
-from harness import ROOT, Figures, interleave, publish
+from contest import PEERS, Results, error_table, speed_table, speedup
+from harness import Figures, interleave, publish
 from models import MODELS, Feeds, model_path, photos, sentence
 
 CASES: dict[str, tuple[str, Callable[[], Feeds]]] = {
@@ -42,8 +39,6 @@ IN_BFLOAT16 = {
 }
 TOLERANCE = 1e-4
 
-Results = dict[tuple[str, int], dict[str, Figures]]
-
 
 def measure(case: str, threads: int, with_bfloat16: bool, quick: bool) -> dict[str, Figures]:
     model, make_feeds = CASES[case]
@@ -56,45 +51,14 @@ def measure(case: str, threads: int, with_bfloat16: bool, quick: bool) -> dict[s
     return found
 
 
-def speedup(figures: dict[str, Figures], name: str) -> float:
-    return min(figures[peer]["ms"] for peer in PEERS) / figures[name]["ms"]
-
-
-def with_mean(rows: list[list[object]], speeds: dict[tuple[str, int], float]) -> list[list[object]]:
-    """Adds a last column of speeds, and their mean without the ranking model's, which is apart."""
-    counted = [speed for (case, _), speed in speeds.items() if case != "ranking"] or [np.nan]
-    mean: list[object] = ["geometric mean, without ranking", *[""] * (len(rows[0]) - 1)]
-    last = ["speed", *map(bold, [*speeds.values(), statistics.geometric_mean(counted)])]
-    return [[*row, cell] for row, cell in zip([*rows, mean], last, strict=True)]
-
-
-def latency_table(results: Results) -> list[list[object]]:
-    rows: list[list[object]] = [["model", "threads", *headings(*PEERS, "`highest`", "Sluice")]]
-    for key, of in results.items():
-        rows.append(
-            [*key, *(cell for name in [*PEERS, "highest", OURS[1]] for cell in cells(of[name]))]
-        )
-    return with_mean(rows, {key: speedup(of, OURS[1]) for key, of in results.items()})
-
-
-def bfloat16_table(results: Results) -> list[list[object]]:
-    peer, on, off = IN_BFLOAT16
-    rows: list[list[object]] = [
-        ["model", "threads", *headings("OpenVINO", "Sluice"), "on over off"]
-    ]
-    for key, of in results.items():
-        rows.append([*key, *cells(of[peer]), *cells(of[on]), f"{of[off]['ms'] / of[on]['ms']:.2f}"])
-    return with_mean(rows, {key: of[peer]["ms"] / of[on]["ms"] for key, of in results.items()})
-
-
 def switch_table(results: Results) -> list[list[object]]:
-    rows: list[list[object]] = [
-        ["model", "threads", "time in oneDNN", "on over off", "forced over on", "`mkl` over on"]
-    ]
+    header = ["model", "threads", "share of time in oneDNN", "gain from oneDNN"]
+    rows: list[list[object]] = [[*header, "speed with oneDNN forced", "speed under OpenMP"]]
+    usual = OURS[1]
     for key, of in results.items():
-        off, on, forced, mkl = (of[name]["ms"] for name in ["off", OURS[1], "forced", "mkl"])
-        ratios = (f"{ratio:.2f}" for ratio in [off / on, on / forced, on / mkl])
-        rows.append([*key, f"{of[OURS[1]]['onednn_share']:.0%}", *ratios])
+        pairs = [(usual, "off"), ("forced", usual), ("mkl", usual)]
+        ratios = (f"{speedup(of, engine, [other]):.2f}" for engine, other in pairs)
+        rows.append([*key, f"{of[usual]['onednn_share']:.0%}", *ratios])
     return rows
 
 
@@ -108,49 +72,32 @@ def loading(case: str) -> list[object]:
             figures = worker.ask(request)
         return {"ms": figures["load_ms"] + figures["first_ms"], "mb": figures["peak_mb"]}
 
-    found = interleave({name: partial(start, name) for name in [OURS[1], "ONNX Runtime"]}, 7)
-    return [
-        case,
-        *(f"{figures['ms']:.0f} ms, {figures['mb']:.0f} MB" for figures in found.values()),
-    ]
-
-
-def plot(results: Results) -> None:
-    from matplotlib import pyplot
-
-    pyplot.rcParams.update({"svg.fonttype": "none", "svg.hashsalt": "sluice"})
-    figure, panels = pyplot.subplots(1, 2, figsize=(10, 4), sharey=True)
-    for threads, panel in enumerate(panels, 1):
-        for place, name in enumerate([*OURS, *PEERS]):
-            times = [1 / speedup(results[case, threads], name) for case in CASES]
-            label = f"Sluice, {name}" if name in OURS else name
-            panel.barh(np.arange(len(CASES)) + 0.2 * place - 0.3, times, 0.2, label=label)
-        panel.axvline(1, color="black", linewidth=0.7)
-        panel.set(title=f"{threads} thread{'s' * (threads - 1)}", xlim=(0, 1.6))
-    panels[0].set_yticks(range(len(CASES)), CASES)
-    panels[0].invert_yaxis()
-    figure.legend(*panels[0].get_legend_handles_labels(), loc="upper center", ncols=4)
-    figure.supxlabel("time over that of the faster peer; shorter is better")
-    figure.tight_layout(rect=(0, 0, 1, 0.92))
-    figure.savefig(ROOT / "docs/latency.svg", metadata={"Date": None, "Creator": None})
+    found = interleave({name: partial(start, name) for name in ["ONNX Runtime", OURS[1]]}, 7)
+    return [case, *(f"{each[unit]:.0f}" for unit in ["ms", "mb"] for each in found.values())]
 
 
 def main() -> None:
-    with_bfloat16 = contest.cpu_class() in ["avx512_bf16", "amx"]
+    with_bfloat16 = contest.has_bfloat16()
     cases = [word for word in sys.argv[1:] if word != "--quick"] or CASES
     results = {
         (case, threads): measure(case, threads, with_bfloat16, "--quick" in sys.argv)
         for case in cases
         for threads in [1, 2]
     }
-    to_docs = len(sys.argv) == 1
-    publish("latency", latency_table(results), to_docs)
+    show = partial(publish, to_docs=len(sys.argv) == 1)
+    peers = {name: name for name in PEERS}
+    ours = {"Sluice at `highest`": "highest", "Sluice": OURS[1]}
+    show("latency", speed_table(results, peers, ours))
+    contest.print_mean(results, OURS[1], PEERS)
+    show("latency_errors", error_table(results, peers | ours))
     if with_bfloat16:
-        publish("bfloat16", bfloat16_table(results), to_docs)
-    publish("switch", switch_table(results), to_docs)
-    publish("loading", [["model", "Sluice", "ONNX Runtime"], *map(loading, cases)], to_docs)
-    if to_docs:
-        plot(results)
+        peers, ours = {"OpenVINO": "OpenVINO by default"}, {"Sluice": "bfloat16"}
+        show("bfloat16", speed_table(results, peers, ours, off="bfloat16 off"))
+        contest.print_mean(results, "bfloat16", peers.values())
+        show("bfloat16_errors", error_table(results, peers | ours))
+    show("switch", switch_table(results))
+    header = ["model", "ONNX Runtime, ms", "Sluice, ms", "ONNX Runtime, MB", "Sluice, MB"]
+    show("loading", [header, *map(loading, cases)])
 
 
 if __name__ == "__main__":

@@ -1,6 +1,8 @@
 """Counts the builds of pairwise matrices, and times how long Bazel takes to load a test in each.
 
 usage: python3 bench/matrix_loading.py
+
+It rewrites its table in the manual.
 """
 
 import statistics
@@ -9,11 +11,12 @@ import tempfile
 import time
 from pathlib import Path
 
-SLUICE = Path(__file__).resolve().parents[1]
+from harness import ROOT, publish
+
 ROUNDS = 7
 MODULE = f"""
 bazel_dep(name = "sluice")
-local_path_override(module_name = "sluice", path = "{SLUICE}")
+local_path_override(module_name = "sluice", path = "{ROOT}")
 """
 TABLES = """
 load("@sluice//config:feature.bzl", "feature", "variant")
@@ -38,18 +41,19 @@ MATRIX.test(name = "t", binary = ":program")
 """
 CHAIN = [{f"f{f}": "v0", f"f{f + 1}": "v1"} for f in range(11)]
 CASES = {
-    "4 features, 40 valid builds": ([4, 3, 2, 2], False, [{"f0": ["v0", "v1"], "f1": "v0"}]),
+    "4 features, 40 valid combinations": ([4, 3, 2, 2], False, [{"f0": ["v0", "v1"], "f1": "v0"}]),
     "12 features of 3 variants": ([3] * 12, False, []),
-    "with 12 switches and 11 exclusions": ([3] * 12, True, CHAIN),
+    "the same, with 12 switches and 11 exclusions": ([3] * 12, True, CHAIN),
 }
 
 
 def main() -> None:
+    rows: list[list[object]] = [["matrix", "builds", "cells", "seconds to load"]]
     with tempfile.TemporaryDirectory() as scratch:
         root = Path(scratch)
 
         def bazel(*arguments: str) -> str:
-            command = [str(SLUICE / "tools/offline-bazel"), "7", *arguments]
+            command = [str(ROOT / "tools/offline-bazel"), "7", *arguments]
             result = subprocess.run(command, cwd=root, capture_output=True, text=True, check=True)
             return result.stdout
 
@@ -64,8 +68,9 @@ def main() -> None:
                 targets = bazel("query", "--output=label_kind", "//:all")
                 seconds.append(time.perf_counter() - start)
             builds, cells = targets.count(".built_as."), targets.count("cell_test rule")
-            print(f"{name}: {builds} builds, {cells} cells, {statistics.median(seconds):.2f} s")
+            rows.append([name, builds, cells, f"{statistics.median(seconds):.2f}"])
         bazel("clean", "--expunge")
+    publish("matrix_loading", rows, to_docs=True)
 
 
 if __name__ == "__main__":

@@ -1,6 +1,8 @@
 """The switch on against off, by `sluice compare`: dense layers of all sizes, ViT, and batch 16.
 
 usage: bench/python bench/on_off.py
+
+It rewrites its table in the manual.
 """
 
 import sys
@@ -8,7 +10,7 @@ from itertools import product
 from pathlib import Path
 
 import generated
-from harness import SCRATCH, build, publish, run_json
+from harness import SCRATCH, build, publish, run_json, setting_name
 from models import model_path
 
 SETTINGS = list(product(["mkl", "mkl_threadpool"], [1, 2]))
@@ -38,8 +40,9 @@ def main() -> None:
         sweep.append(ratios(layer, "--seconds", 0.6 if sizes[0] * sizes[1] > 1e5 else 0.1))
         print(sizes, *(f"{ratio:.2f}" for ratio in sweep[-1]), file=sys.stderr)
     rows: list[list[object]] = [
-        ["", *(f"`{variant}`, {threads}" for variant, threads in SETTINGS)],
-        ["dense layers", *(f"{min(c):.2f} to {max(c):.2f}" for c in zip(*sweep, strict=True))],
+        ["model", *(setting_name(*each) for each in SETTINGS)],
+        ["dense layers, lowest", *(f"{min(each):.2f}" for each in zip(*sweep, strict=True))],
+        ["dense layers, highest", *(f"{max(each):.2f}" for each in zip(*sweep, strict=True))],
     ]
     for label, (name, *options) in MODELS.items():
         found = ratios(model_path(name), "--seconds", 5, *options)

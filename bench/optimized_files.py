@@ -1,9 +1,10 @@
 """Checks files that ONNX Runtime's tools rewrote against its answers, and times them.
 
-usage: bench/python bench/optimized_files.py [--check] [MODEL.TOOL[.TOOL...] ...]
+usage: bench/python bench/optimized_files.py [--check | --docs] [MODEL.TOOL[.TOOL...] ...]
 
 `speed` is the time of the original, which is the file before the last tool, over the file's own.
-Both run on Sluice, in turns, with one thread. With --check nothing is timed.
+Both run on Sluice, in turns, with one thread. With --check nothing is timed. --docs puts the
+range of the optimisers' files in the manual.
 """
 
 import sys
@@ -15,9 +16,9 @@ import numpy as np
 import onnx
 import onnxruntime
 from check_models import QUANTISED_TOLERANCE, TOLERANCE
-from harness import SCRATCH, print_header, print_row
+from harness import SCRATCH, bold, print_header, print_row, publish
 from models import MODELS, Feeds, model_path, photos, sentence
-from optimizers import QUANTIZERS, TOOLS
+from optimizers import OPTIMIZERS, QUANTIZERS, TOOLS
 
 ROUNDS = 21
 FILES = [
@@ -91,19 +92,26 @@ def times_of(names: list[str]) -> list[float]:
 
 def main() -> int:
     is_timed = "--check" not in sys.argv
-    names = [word for word in sys.argv[1:] if word != "--check"] or FILES
+    names = [word for word in sys.argv[1:] if word not in ["--check", "--docs"]] or FILES
     for name in names:
         path_of(name)  # The tools print, and would break up the table.
     print_header(["file", "error", *["original, ms", "file, ms", "speed"] * is_timed])
     passed = True
+    speeds = []
     for name in names:
         error = error_of(name)
         passed &= error <= (QUANTISED_TOLERANCE if as_quantized(name) else TOLERANCE)
         cells = [name, f"{error:.1e}"]
         if is_timed:
             original, own = times_of([name.rpartition(".")[0], name])
-            cells += [f"{original:.3g}", f"{own:.3g}", contest.bold(original / own)]
+            cells += [f"{original:.3g}", f"{own:.3g}", bold(original / own)]
+            if name.rpartition(".")[2] in OPTIMIZERS:
+                speeds.append(original / own)
         print_row(cells)
+    if speeds:
+        header = ["optimised files", "lowest speed", "highest speed"]
+        row = [len(speeds), f"{min(speeds):.2f}", f"{max(speeds):.2f}"]
+        publish("optimized_files", [header, row], passed and "--docs" in sys.argv)
     return 0 if passed else 1
 
 

@@ -1,6 +1,8 @@
 """What new shapes and large graphs cost, on one thread with the switch on.
 
 usage: bench/python bench/planning.py
+
+It rewrites its table in the manual.
 """
 
 import random
@@ -33,7 +35,7 @@ def new_lengths() -> str:
     return f"{new / warm:.2f}"
 
 
-def memory_over_shapes() -> str:
+def memory_over_shapes() -> list[list[str]]:
     generated.convolutions(MODEL)
     sizes = list(product(range(8, 79), repeat=2))[:5000]
     random.Random(0).shuffle(sizes)
@@ -42,7 +44,10 @@ def memory_over_shapes() -> str:
         sizes_mb = [
             worker.ask({"inputs": engines.saved(x), "ms": 0})["resident_mb"] for x in images
         ]
-    return ", ".join(f"{size:.0f}" for size in sizes_mb[999::1000]) + " MB"
+    return [
+        [f"memory after {count:,} image sizes, MB", f"{sizes_mb[count - 1]:.0f}"]
+        for count in range(1000, 5001, 1000)
+    ]
 
 
 def load_ms(blocks: int) -> float:
@@ -56,12 +61,14 @@ def load_ms(blocks: int) -> float:
 
 
 def main() -> None:
-    loads = ", ".join(f"{load_ms(blocks):.0f}" for blocks in [200, 2000, 20000])
-    rows: list[list[object]] = [
-        ["case", "result"],
-        ["MiniLM at each length from 8 to 128: first runs over second runs", new_lengths()],
-        ["a small CNN: memory after each 1,000 of 5,000 image sizes", memory_over_shapes()],
-        ["loading and planning 1,000, 10,000 and 100,000 nodes", f"{loads} ms"],
+    rows = [
+        ["measurement", "result"],
+        ["time of the first run at a length ÷ time of the second", new_lengths()],
+        *memory_over_shapes(),
+        *(
+            [f"loading and planning {5 * blocks:,} nodes, ms", f"{load_ms(blocks):.0f}"]
+            for blocks in [200, 2000, 20000]
+        ),
     ]
     publish("planning", rows, to_docs=True)
 

@@ -1,6 +1,6 @@
 """Checks that packages written for ONNX Runtime give its results on sluice.onnxruntime.
 
-usage: bench/python bench/programs.py [--time] [PROGRAM...]
+usage: bench/python bench/programs.py [--time | --docs] [PROGRAM...]
 """
 
 import argparse
@@ -12,7 +12,7 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-from harness import ROOT, SCRATCH, Worker, build_python_package, interleave, print_header, print_row
+from harness import ROOT, SCRATCH, Worker, bold, build_python_package, interleave, publish
 from program_cases import PROGRAMS, Results
 
 ROUNDS = 15
@@ -32,8 +32,8 @@ def difference(actual: Any, expected: Any) -> float:
     return float(np.nan_to_num(abs(actual - expected).max() / abs(expected).max(), nan=np.inf))
 
 
-def check(name: str, site: Path, timed: bool) -> bool:
-    """Prints the program's row."""
+def check(name: str, site: Path, timed: bool) -> tuple[list[str], bool]:
+    """The program's row, and whether it passed."""
     program = PROGRAMS[name]
     given = Path(SCRATCH.name, "input.pickle")
     given.write_bytes(pickle.dumps(program.make_input()))
@@ -47,18 +47,19 @@ def check(name: str, site: Path, timed: bool) -> bool:
         if timed:
             turns = {"theirs": partial(theirs.ask, {}), "ours": partial(ours.ask, {})}
             theirs_ms, ours_ms = (each["ms"] for each in interleave(turns, ROUNDS).values())
-            row += [f"{theirs_ms:.1f}", f"{ours_ms:.1f}", f"{theirs_ms / ours_ms:.2f}"]
-    print_row(row)
+            row += [f"{theirs_ms:.1f}", f"{ours_ms:.1f}", bold(theirs_ms / ours_ms)]
+    print(*row, file=sys.stderr)
     wrong = [key for key, error in differences.items() if error > program.tolerance]
     for key in wrong:
         print(f"{name}: {key} is {actual[key]}: expected {expected[key]}", file=sys.stderr)
-    return not wrong
+    return row, not wrong
 
 
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("programs", nargs="*", metavar="PROGRAM", help=", ".join(PROGRAMS))
     parser.add_argument("--time", action="store_true", help="also time both engines, in turns")
+    parser.add_argument("--docs", action="store_true", help="time them, and rewrite the manual")
     parser.add_argument("--site", type=Path, help="the folder of a package that is already built")
     arguments = parser.parse_args()
     if unknown := set(arguments.programs) - set(PROGRAMS):
@@ -66,9 +67,12 @@ def main() -> int:
     os.environ["ORT_DISABLE_TELEMETRY"] = "1"
     site = arguments.site or build_python_package()
 
-    times = ["ONNX Runtime, ms", "Sluice, ms", "speed-up"] if arguments.time else []
-    print_header(["package", "work", "largest difference", *times])
-    passed = [check(name, site, arguments.time) for name in arguments.programs or PROGRAMS]
+    timed = arguments.time or arguments.docs
+    results = [check(name, site, timed) for name in arguments.programs or PROGRAMS]
+    rows, passed = zip(*results, strict=True)
+    times = ["ONNX Runtime, ms", "Sluice, ms", "speed-up"] if timed else []
+    header = ["package", "work", "largest difference", *times]
+    publish("programs", [header, *rows], arguments.docs and all(passed))
     return 0 if all(passed) else 1
 
 

@@ -1,20 +1,19 @@
 """What a call from Python costs, beyond the same run in C++ by `sluice bench`.
 
-usage: python bench/python_call.py    (with the packages sluice and onnx installed)
+usage: bench/python bench/python_call.py
+
+It rewrites its table in the manual.
 """
 
-import json
 import statistics
-import subprocess
 import sys
-import tempfile
 import time
 from pathlib import Path
 
 import numpy as np
 import onnx
 import onnx.parser
-import sluice
+from harness import SCRATCH, build_python_package, publish, run_json
 
 ROUNDS = 9
 SECONDS = 0.3
@@ -28,14 +27,14 @@ GRAPHS = {
 }
 
 
-def cpp_us(model: Path) -> float:
-    command = ["-m", "sluice", "bench", str(model), "--seconds", str(SECONDS), "--json"]
-    return 1000 * float(
-        json.loads(subprocess.check_output([sys.executable, *command]))["median_ms"]
-    )
+def cpp_us(site: Path, model: Path) -> float:
+    figures = run_json(site / "sluice/bin/sluice", "bench", model, "--seconds", SECONDS, "--json")
+    return 1000 * float(figures["median_ms"])
 
 
 def python_us(model: Path) -> float:
+    import sluice
+
     session = sluice.Session(model)
     feeds = {spec.name: np.ones(4, np.float32) for spec in session.get_inputs()}
     samples = []
@@ -48,15 +47,17 @@ def python_us(model: Path) -> float:
 
 
 def main() -> None:
-    print("| model | C++, µs | Python, µs | difference |\n|---|---|---|---|")
-    with tempfile.TemporaryDirectory() as folder:
-        model = Path(folder, "model.onnx")
-        for name, graph in GRAPHS.items():
-            onnx.save(onnx.parser.parse_model('<opset_import: ["": 21]>' + graph), model)
-            # In turns, so that the machine's drift falls on both alike.
-            rounds = [(cpp_us(model), python_us(model)) for _ in range(ROUNDS)]
-            cpp, python = map(statistics.median, zip(*rounds, strict=True))
-            print(f"| {name} | {cpp:.1f} | {python:.1f} | {python - cpp:.1f} |")
+    site = build_python_package()
+    sys.path.append(str(site))
+    rows = [["model", "from C++, µs", "from Python, µs", "difference, µs"]]
+    model = Path(SCRATCH.name, "model.onnx")
+    for name, graph in GRAPHS.items():
+        onnx.save(onnx.parser.parse_model('<opset_import: ["": 21]>' + graph), model)
+        # In turns, so that the machine's drift falls on both alike.
+        rounds = [(cpp_us(site, model), python_us(model)) for _ in range(ROUNDS)]
+        cpp, python = map(statistics.median, zip(*rounds, strict=True))
+        rows.append([name, *(f"{us:.1f}" for us in [cpp, python, python - cpp])])
+    publish("python_call", rows, to_docs=True)
 
 
 if __name__ == "__main__":

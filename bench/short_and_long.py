@@ -52,9 +52,8 @@ def main() -> None:
         ),
         "loading MiniLM, and its first run": lambda: sluice.Session(minilm).run(None, sentence(16)),
     }
-    rows: list[list[object]] = [
-        ["the long one", "alone, ms", "its loss", "short p95, ms", "share of the long one"]
-    ]
+    header = ["long work", "its time alone, ms", "its slowdown", "short request, ms"]
+    rows: list[list[object]] = [[*header, "short request ÷ long work"]]
     short()
     for title, long in longs.items():
         long()
@@ -67,7 +66,7 @@ def main() -> None:
         rows.append(
             [title, f"{alone['long']:.0f}", f"{loss:.1%}", f"{both['p95']:.2f}", f"{share:.1%}"]
         )
-    publish("short and long", rows, "--docs" in sys.argv)
+    publish("short_and_long", rows, "--docs" in sys.argv)
 
 
 if __name__ == "__main__":

@@ -19,7 +19,7 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-from harness import ROOT, build_python_package, publish
+from harness import ROOT, bold, build_python_package, publish
 from models import Feeds, model_path, sentence
 from stream_models import stream_model_path
 
@@ -195,19 +195,25 @@ def main() -> None:
     sys.path += [str(build_python_package()), str(ROOT / "examples/generate")]
     import onnx
 
-    header = ["work", "Sluice, ms", "ONNX Runtime, ms", "speed over it", "planning, ms"]
-    rows: list[list[object]] = [[*header, "planning, µs a node", "share of bandwidth"]]
+    header = ["model", "ONNX Runtime, ms", "Sluice, ms", "speed-up", "planning, ms"]
+    header.append("planning for each node, µs")
+    tables = {"new_lengths": [header], "decoding": [[*header, "share of memory bandwidth"]]}
     for stream in map(STREAMS.__getitem__, arguments.names):
         rounds = [race(stream) for _ in range(arguments.rounds)]
         ours, theirs, planning, reading = (
             statistics.median(r[key] for r in rounds) for key in rounds[0]
         )
         nodes = len(onnx.load(stream.path(), load_external_data=False).graph.node)
-        figures = [ours, theirs, theirs / ours, planning, 1000 * planning / nodes]
-        share = f"{reading / ours:.0%}" if stream.ours is decode_on_sluice else ""
-        rows.append([stream.title, *(f"{figure:.2f}" for figure in figures), share])
-        print(*rows[-1], file=sys.stderr)
-    publish("streams", rows, arguments.docs)
+        row = [stream.title, f"{theirs:.2f}", f"{ours:.2f}", bold(theirs / ours)]
+        row += [f"{planning:.2f}", f"{1000 * planning / nodes:.2f}"]
+        if stream.ours is decode_on_sluice:
+            tables["decoding"].append([*row, f"{reading / ours:.0%}"])
+        else:
+            tables["new_lengths"].append(row)
+        print(*row, file=sys.stderr)
+    for name, rows in tables.items():
+        if len(rows) > 1:
+            publish(name, rows, arguments.docs)
 
 
 if __name__ == "__main__":

@@ -26,4 +26,4 @@ def gain(case: str, threads: int) -> str:
 
 if __name__ == "__main__":
     rows: list[list[object]] = [[case, gain(case, 1), gain(case, 2)] for case in CASES]
-    publish("tensorflow", [["model", "1 thread", "2 threads"], *rows], to_docs=True)
+    publish("tensorflow", [["model", "gain on 1 thread", "gain on 2 threads"], *rows], to_docs=True)

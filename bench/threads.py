@@ -1,6 +1,8 @@
 """How the thread budget holds under load, beside ONNX Runtime's defaults.
 
 usage: bench/python bench/threads.py
+
+It rewrites its table in the manual.
 """
 
 from collections.abc import Callable
@@ -32,54 +34,66 @@ class Load:
         return figures
 
 
-def row(title: str, loads: list[Load], describe: Callable[[list[Figures]], str]) -> list[str]:
+def rows_for(
+    loads: list[Load], figures: dict[str, Callable[[list[Figures]], str]]
+) -> list[list[str]]:
+    """A row for each of `figures`, which gets one engine's results under the loads."""
     contenders = {
         f"{engine} {load}": partial(load.on, engine) for load in loads for engine in ENGINES
     }
     results = interleave(contenders, ROUNDS)
-    return [title, *(describe([results[f"{e} {load}"] for load in loads]) for e in ENGINES)]
+    by_engine = [[results[f"{engine} {load}"] for load in loads] for engine in ENGINES]
+    return [[title, *map(describe, by_engine)] for title, describe in figures.items()]
+
+
+def cpu_over(other: int, got: list[Figures]) -> str:
+    return f"{got[0]['cpu_ms_per_run'] / got[other]['cpu_ms_per_run']:.2f}"
 
 
 def main() -> None:
     binaries = {variant: build("//bench:load", variant) for variant in VARIANTS}
     small, medium = ("conv_1ms",), ("conv_5ms",)
     three = (*small, *medium, "resnet18")
-    rows = [
-        ["load", *(f"`{variant}`" for variant in VARIANTS), PEER],
-        row(
-            "8 callers on one session capped at 1: CPU time over wall time",
-            [Load(medium, cap=1, callers=8)],
-            lambda got: f"{got[0]['cores_busy']:.2f}",
-        ),
-        row(
-            "4 sessions of 4 callers, budget 2: share of the best throughput; p99",
-            [Load(medium, sessions=4, callers=4), *(Load(medium, callers=n) for n in [1, 2, 4])],
-            lambda got: (
-                f"{got[0]['runs_per_s'] / max(each['runs_per_s'] for each in got):.0%}; "
-                f"{got[0]['p99_ms']:.0f} ms"
+    rows = [["measurement", *(f"`{variant}`" for variant in VARIANTS), PEER]]
+    rows += rows_for(
+        [Load(medium, cap=1, callers=8)],
+        {"cap of 1: cores busy": lambda got: f"{got[0]['cores_busy']:.2f}"},
+    )
+    rows += rows_for(
+        [Load(medium, sessions=4, callers=4), *(Load(medium, callers=n) for n in [1, 2, 4])],
+        {
+            "overload: share of the best throughput": lambda got: (
+                f"{got[0]['runs_per_s'] / max(each['runs_per_s'] for each in got):.0%}"
             ),
-        ),
-        row(
-            "3 models in turn: time over the sum of their solo times",
-            [Load(three), *(Load((name,)) for name in three)],
-            lambda got: f"{got[0]['median_ms'] / sum(each['median_ms'] for each in got[1:]):.2f}",
-        ),
-        row(
-            "a 1 ms request every 50 ms: CPU time over one thread's at that pace; and back to back",
-            [Load(small, pause_ms=50), Load(small, cap=1, pause_ms=50), Load(small, cap=1)],
-            lambda got: "; ".join(
-                f"{got[0]['cpu_ms_per_run'] / alone['cpu_ms_per_run']:.2f}" for alone in got[1:]
-            ),
-        ),
-        row(
-            "ResNet-50: speed on 2 threads over 1",
-            [Load(("resnet50",)), Load(("resnet50",), cap=1)],
-            lambda got: f"{got[1]['median_ms'] / got[0]['median_ms']:.2f}",
-        ),
-    ]
+            "overload: 99th percentile of latency, ms": lambda got: f"{got[0]['p99_ms']:.0f}",
+        },
+    )
+    rows += rows_for(
+        [Load(three), *(Load((name,)) for name in three)],
+        {
+            "three models: time in turn ÷ time apart": lambda got: (
+                f"{got[0]['median_ms'] / sum(each['median_ms'] for each in got[1:]):.2f}"
+            )
+        },
+    )
+    rows += rows_for(
+        [Load(small, pause_ms=50), Load(small, cap=1, pause_ms=50), Load(small, cap=1)],
+        {
+            "light load: CPU time ÷ that of one thread at the same pace": partial(cpu_over, 1),
+            "light load: CPU time ÷ that of one thread with no pauses": partial(cpu_over, 2),
+        },
+    )
+    rows += rows_for(
+        [Load(("resnet50",)), Load(("resnet50",), cap=1)],
+        {
+            "ResNet-50: speed on 2 threads ÷ speed on 1": lambda got: (
+                f"{got[1]['median_ms'] / got[0]['median_ms']:.2f}"
+            )
+        },
+    )
     loops = {name: partial(run_json, path, 2, 2, 1, 1, 0, 0) for name, path in binaries.items()}
-    times = [f"{got['loop_us']:.2f} µs" for got in interleave(loops, ROUNDS).values()]
-    rows.append(["an empty loop that both threads join", *times, ""])
+    times = [f"{got['loop_us']:.2f}" for got in interleave(loops, ROUNDS).values()]
+    rows.append(["an empty parallel loop on 2 threads, µs", *times, ""])
     publish("threads", rows, to_docs=True)
 
 

@@ -3,7 +3,7 @@
 usage: bench/python bench/trees.py [--rounds N] [--trees N...] [--threads N...] [--only WORD]
 
 Calls of one row go through many different rows, as a server's do. `--same-row` repeats one, which
-lets the CPU learn every branch.
+lets the CPU learn every branch. Without arguments it rewrites its table in the manual.
 """
 
 import argparse
@@ -11,6 +11,7 @@ import itertools
 import statistics
 import sys
 import time
+from collections import defaultdict
 from collections.abc import Callable, Iterator
 from functools import partial
 from typing import Any
@@ -18,7 +19,7 @@ from typing import Any
 import numpy as np
 import onnxruntime
 from classical_models import convert
-from harness import Figures, build_python_package, interleave, print_header, print_row
+from harness import Figures, build_python_package, interleave, print_header, print_row, publish
 from lightgbm import LGBMClassifier, LGBMRegressor
 from sklearn.datasets import make_classification
 from sklearn.ensemble import RandomForestClassifier
@@ -79,7 +80,8 @@ def measure(session: Any, batches: list[Any]) -> Figures:
     return {"us": 1e6 * statistics.median(samples)}
 
 
-def compare(model: bytes, cases: list[list[Any]], threads: int, rounds: int) -> Iterator[str]:
+def compare(model: bytes, batches: list[Any], threads: int, rounds: int) -> tuple[float, float]:
+    """Our microseconds, and the speed-up."""
     import sluice
 
     options = onnxruntime.SessionOptions()
@@ -88,10 +90,9 @@ def compare(model: bytes, cases: list[list[Any]], threads: int, rounds: int) -> 
         "theirs": onnxruntime.InferenceSession(model, options),
         "ours": sluice.Session(model, threads=threads),
     }
-    for batches in cases:
-        contenders = {name: partial(measure, each, batches) for name, each in sessions.items()}
-        theirs, ours = (figures["us"] for figures in interleave(contenders, rounds).values())
-        yield from (f"{ours:,.1f}", f"{theirs / ours:.2f}")
+    contenders = {name: partial(measure, each, batches) for name, each in sessions.items()}
+    theirs, ours = (figures["us"] for figures in interleave(contenders, rounds).values())
+    return ours, theirs / ours
 
 
 def main() -> None:
@@ -103,16 +104,22 @@ def main() -> None:
     parser.add_argument("--same-row", action="store_true")
     arguments = parser.parse_args()
     sys.path.append(str(build_python_package()))
-    print_header(["model", "trees", "threads", "1 row, µs", "ratio", f"{ROWS:,} rows, µs", "ratio"])
+    print_header(["model", "trees", "threads", "rows in a call", "Sluice, µs", "speed-up"])
+    speedups = defaultdict(list)
     for trees in arguments.trees:
         for name, make, x in models(trees):
             if arguments.only not in name:
                 continue
             model = make()
             singles = list(x[: 1 if arguments.same_row else 1000, None])
-            for threads in arguments.threads:
-                cells = compare(model, [singles, [x]], threads, arguments.rounds)
-                print_row([name, trees, threads, *cells])
+            for threads, batches in itertools.product(arguments.threads, [singles, [x]]):
+                us, speedup = compare(model, batches, threads, arguments.rounds)
+                rows = f"{len(batches[0]):,}"
+                speedups[name, rows].append(speedup)
+                print_row([name, trees, threads, rows, f"{us:,.1f}", f"{speedup:.2f}"])
+    ranges = [[*key, f"{min(each):.2f}", f"{max(each):.2f}"] for key, each in speedups.items()]
+    header = ["model", "rows in a call", "lowest speed-up", "highest speed-up"]
+    publish("trees", [header, *ranges], to_docs=len(sys.argv) == 1)
 
 
 if __name__ == "__main__":

@@ -8,7 +8,6 @@ It rewrites its table in docs/performance.md.
 from functools import partial
 from pathlib import Path
 
-import contest
 import engines
 import generated
 import numpy as np
@@ -28,8 +27,9 @@ def row(label: str, model: Path, inputs: Path) -> list[object]:
 
 
 def main() -> None:
-    contest.cpu_class()
-    rows: list[list[object]] = [["weights", "file, MB", "peak over file", "with oneDNN forced"]]
+    rows: list[list[object]] = [
+        ["weights", "file, MB", "peak memory ÷ file size", "the same, with oneDNN forced"]
+    ]
     path = Path(SCRATCH.name, "layers.onnx")
     for form in FORMS:
         generated.compact_layers(form, path)
