@@ -1,5 +1,4 @@
 load("@rules_cc//cc:defs.bzl", "cc_binary")
-load("@sluice_libs//:prefix.bzl", "PREFIX")
 
 cc_binary(
     name = "train",
@@ -13,12 +12,12 @@ cc_binary(
         "options.cc",
         "options.h",
     ],
-    linkopts = [PREFIX + "/lib/libz.so.1"],
     visibility = ["//tests/train:__pkg__"],
     deps = [
         "//config:feature",
         "//core/eager",
         "//core/session:info",
         "//core/threading",
+        "@sluice_libs//:zlib",
     ],
 )

@@ -1,5 +1,7 @@
 #include "examples/train/mnist.h"
 
+#include <zlib.h>
+
 #include <algorithm>
 #include <array>
 #include <cerrno>
@@ -11,17 +13,6 @@
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
 #include "core/eager/eager.h"
-
-// zlib is among the pinned libraries, but its header is not. It reads plain files too.
-// NOLINTBEGIN(readability-identifier-naming)
-extern "C" {
-struct gzFile_s;
-gzFile_s* gzopen(const char* path, const char* mode);
-size_t gzfread(void* into, size_t size, size_t count, gzFile_s* file);
-const char* gzerror(gzFile_s* file, int* code);
-int gzclose(gzFile_s* file);
-}
-// NOLINTEND(readability-identifier-naming)
 
 namespace train {
 namespace {
@@ -49,6 +40,7 @@ absl::StatusOr<fs::path> Find(const fs::path& folder, std::string_view part, int
 }
 
 // The format: two zeros, 8 for bytes, the rank, each size in 32 big-endian bits, and the bytes.
+// zlib reads plain files too.
 absl::StatusOr<Tensor> ReadIdx(const fs::path& path, int rank) {
   const std::unique_ptr<gzFile_s, decltype(&gzclose)> file(gzopen(path.c_str(), "rb"), gzclose);
   if (!file) return absl::ErrnoToStatus(errno, path.string());
