@@ -1,9 +1,9 @@
-"""Eager operations on float32, beside NumPy and PyTorch. Writes docs/elementwise.svg.
+"""Eager operations on float32, beside NumPy and PyTorch.
 
 usage: bench/python bench/elementwise.py [LOG2_SIZE...]
 
-Each contender is a Worker that answers with its median time and the mean of its result. Every call
-allocates its result.
+Without arguments it rewrites its tables and its chart in the manual. Each contender is a Worker
+that answers with its median time and the mean of its result. Every call allocates its result.
 """
 
 import math
@@ -14,7 +14,7 @@ from functools import partial
 from itertools import product
 from typing import Any
 
-from harness import ROOT, Figures, Worker, build, interleave, print_header, print_row
+from harness import ROOT, Figures, Worker, bold, build, interleave, print_header, print_row, publish
 
 OPS = ["Copy", "Add", "Mul", "Exp", "Tanh", "Sum"]
 LAYOUTS = ["dense", "permuted", "transposed", "stepped", "broadcast"]
@@ -87,32 +87,37 @@ def plot(results: dict[Case, Figures], sizes: list[int]) -> None:
     figure.savefig(ROOT / "docs/elementwise.svg", metadata={"Date": None, "Creator": None})
 
 
-def summarize(results: dict[Case, Figures], workers: dict[str, Worker]) -> None:
-    judged = {case: speedup(times) for case, times in results.items() if case[2] >= FIRST_JUDGED}
-    print_header(["case", "result"])
-    print_row(["geometric mean from 2^16 up", f"{statistics.geometric_mean(judged.values()):.2f}"])
-    for case in sorted(judged, key=judged.__getitem__):
-        if judged[case] < 0.95 or judged[case] == min(judged.values()):
-            print_row([f"{case[0]}, {case[1]}, 2^{case[2]}", f"{judged[case]:.2f}"])
-    for op in ["Add", "Copy"]:
+def by_operation(results: dict[Case, Figures]) -> list[list[object]]:
+    header = ["operation", "lowest speed-up", "mean speed-up", "highest speed-up"]
+    rows: list[list[object]] = [[*header, "cases under 0.95"]]
+    for op in OPS:
+        each = [
+            speedup(t) for (o, _, size), t in results.items() if o == op and size >= FIRST_JUDGED
+        ]
+        mean, slow = statistics.geometric_mean(each), sum(ratio < 0.95 for ratio in each)
+        rows.append([op, f"{min(each):.2f}", bold(mean), f"{max(each):.2f}", slow])
+    return rows
+
+
+def hard_cases(results: dict[Case, Figures], workers: dict[str, Worker]) -> list[list[object]]:
+    figures = {}
+    for op, name in [("Add", "`x + yᵀ`"), ("Copy", "a transposing copy")]:
         times = measure(workers, describe(op, "transposed", 22), 5)
-        print_row(
-            [f"{op}, transposed, 2048 x 2048", f"{speedup(times):.2f} ({times[OURS]:.0f} µs)"]
-        )
+        figures[f"{name} of 2048×2048: speed-up"] = speedup(times)
     dense, swapped = (
         measure(workers, request_for("Mul", [([300, 300, 1000], strides), ([], [])]), 3)[OURS]
         for strides in [[300_000, 1000, 1], [1000, 300_000, 1]]
     )
-    print_row(["[300, 300, 1000] swapped, times 2: time over dense", f"{swapped / dense:.2f}"])
+    figures["doubling 300×300×1000: time with two axes swapped ÷ time when dense"] = swapped / dense
     for variant in VARIANTS:
-        ratios = {case: t[f"{variant} 2"] / t[f"{variant} 1"] for case, t in results.items()}
-        for case in sorted(ratios, key=ratios.__getitem__, reverse=True):
-            if ratios[case] > 1.1 or ratios[case] == max(ratios.values()):
-                print_row([f"{variant}, time on 2 threads over 1: {case}", f"{ratios[case]:.2f}"])
+        worst = max(times[f"{variant} 2"] / times[f"{variant} 1"] for times in results.values())
+        figures[f"`{variant}`, worst case of any size: time on 2 threads ÷ time on 1"] = worst
+    return [["measurement", "result"], *([name, f"{x:.2f}"] for name, x in figures.items())]
 
 
 def main() -> None:
     sizes = [int(size) for size in sys.argv[1:]] or list(range(8, 27, 2))
+    to_docs = len(sys.argv) == 1
     memory = max(2 << max(sizes), 300 * 300 * 1000)
     commands: dict[str, list[object]] = {
         f"{variant} {threads}": [build("//bench:elementwise_worker", variant), threads]
@@ -136,8 +141,10 @@ def main() -> None:
                 times = measure(workers, describe(*case), 7 if case[2] > 22 else 15)
             results[case] = times
             print_row([*case, *(f"{time:.1f}" for time in times.values()), f"{speedup(times):.2f}"])
-        summarize(results, workers)
-    if len(sys.argv) == 1:
+        if max(sizes) >= FIRST_JUDGED:
+            publish("eager", by_operation(results), to_docs)
+        publish("eager_hard_cases", hard_cases(results, workers), to_docs)
+    if to_docs:
         plot(results, sizes)
 
 

@@ -13,6 +13,7 @@ from bar_chart import Bar, draw
 
 BOTH = "ONNX Runtime and OpenVINO"
 ORT = "ONNX Runtime"
+MEANS = ["speed-up", "mean speed-up"]
 APART = "ranking"  # This model's lead is so large that it would swamp every mean and axis.
 
 
@@ -40,6 +41,8 @@ COMPARISONS = [
     Comparison("decoding", "language models, for each token", "float32 or int4", ORT),
     Comparison("trees", "tree ensembles", "float32", ORT),
     Comparison("programs", "five Python packages, unchanged", "float32", ORT),
+    Comparison("eager", "single operations on tensors", "float32", "NumPy and PyTorch"),
+    Comparison("training", "training a small network", "float32", "PyTorch"),
 ]
 
 
@@ -51,7 +54,8 @@ def _range(comparison: Comparison, table: manual.Table) -> Bar:
     rows = _rows(table)
     values = [float(cell) for row in rows for name, cell in row.items() if "speed-up" in name]
     # A table that has only the ends of ranges gives no mean.
-    mean = statistics.geometric_mean(values) if len(values) == len(rows) else None
+    means = [float(row[name]) for row in rows for name in MEANS if name in row]
+    mean = statistics.geometric_mean(means) if means else None
     note = f"{comparison.precision} on {table.cpu}"
     return Bar(comparison.work, (min(values), max(values)), mean, note)
 
