@@ -92,7 +92,7 @@ class Parser {
     CLI::App& added = Add(name, command, summary);
     added.add_option("model", arguments_.model, "An ONNX file")->required()->type_name("");
     AddList(added, "-i,--input", arguments_.inputs, "NAME=FILE",
-            "An input from a .npy or .pb file; or FILE.npz for several");
+            "An input from a .npy, .pb or .json file; or FILE.npz for several");
     AddList(added, "--dim", arguments_.dimensions, "NAME=N",
             "A symbolic size of the inputs that are made up; 1 otherwise");
     AddSettings(added);

@@ -14,6 +14,7 @@ cc_library(
     ],
     hdrs = ["eager.h"],
     implementation_deps = [
+        ":recent_plans",
         "//core/reduction",
         "//core/session:model",
         "//core/threading:scheduler",
@@ -26,12 +27,27 @@ cc_library(
     ],
 )
 
+cc_library(
+    name = "recent_plans",
+    hdrs = [
+        "eager.h",
+        "recent_plans.h",
+    ],
+    deps = [
+        "//core/elementwise",
+        "//core/graph",
+        "//core/plan:report",
+        "//core/threading:per_thread",
+    ],
+)
+
 # The switch plays no part here, so one cell for each threading runtime is enough.
 runtime_test(
     name = "eager_test",
     srcs = [
         "budget_test.cc",
         "eager_test.cc",
+        "recent_plans_test.cc",
         "strided_test.cc",
     ],
     only = [
@@ -40,6 +56,7 @@ runtime_test(
     ],
     deps = [
         ":eager",
+        ":recent_plans",
         "//core/simd",
         "//tests/support",
     ],

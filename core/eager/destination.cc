@@ -9,11 +9,11 @@
 
 namespace sluice::eager {
 
-Tensor Destination(const Output& output, Layout preferred) {
+Layout ResultLayout(const Output& output, Layout preferred) {
   if (kBoxed.contains(preferred.dtype)) Unsupported("an eager operation on ", preferred.dtype);
   if (!output.into) {
-    return output.contiguous ? NewTensor(preferred.dtype, std::move(preferred.shape))
-                             : NewTensor(std::move(preferred));
+    if (output.contiguous) return Contiguous(preferred.dtype, std::move(preferred.shape));
+    return preferred;
   }
   const Tensor& into = *output.into;
   Require(into.dtype() == preferred.dtype && into.shape() == preferred.shape, "the output is ",
@@ -23,7 +23,11 @@ Tensor Destination(const Output& output, Layout preferred) {
           " and its strides are ", Dims{into.strides()});
   Require(!output.contiguous || into.is_contiguous(),
           "a contiguous result was asked for, but the output is not");
-  return into;
+  return into.layout();
+}
+
+Tensor Destination(const Output& output, const Layout& layout) {
+  return output.into ? *output.into : NewTensor(layout);
 }
 
 void Compute(const Cost& cost, absl::FunctionRef<void(Team&)> work) {

@@ -1,9 +1,11 @@
 // Views, copies and elementwise functions.
 
 #include <limits>
+#include <variant>
 
 #include "core/eager/destination.h"
 #include "core/eager/eager.h"
+#include "core/eager/recent_plans.h"
 #include "core/elementwise/formula_loop.h"
 #include "core/tensor/storage.h"
 
@@ -18,27 +20,66 @@ bool Clobbers(const Tensor& target, const Tensor& input, const Layout& broadcast
   return !coincide && MayShareMemory(target, input);
 }
 
-Tensor Evaluate(const Formula& formula, const std::vector<const Tensor*>& operands,
-                const Shape& shape, const Output& output) {
+using Operation = std::variant<std::string_view, DType>;  // A function, or a cast to that type.
+
+struct Plan {
+  std::vector<Layout> layouts;  // The result's, and then the operands' as they are broadcast.
+  FormulaLoop loop;
+};
+
+Formula FormulaFor(const Operation& operation, Operands operands) {
+  std::vector<DType> dtypes;
+  for (const Tensor* operand : operands) dtypes.push_back(operand->dtype());
+  if (const auto* function = std::get_if<std::string_view>(&operation))
+    return FormulaOf(*function, dtypes);
+  Formula formula(dtypes);
+  formula.Cast(0, std::get<DType>(operation));
+  return formula;
+}
+
+Plan MakePlan(const Operation& operation, Operands operands, const Output& output) {
+  Shape shape;
+  for (const Tensor* operand : operands) shape = BroadcastShapes(shape, operand->shape());
+  if (output.into && std::holds_alternative<DType>(operation)) shape = output.into->shape();
+  const Formula formula = FormulaFor(operation, operands);
   CheckShape(shape);
+
   std::vector<Layout> layouts(1 + operands.size());
   for (size_t i = 0; i < operands.size(); ++i)
     layouts[i + 1] = Broadcast(operands[i]->layout(), shape);
-  Tensor target =
-      Destination(output, LayoutLike(formula.result_type(), std::span(layouts).subspan(1)));
-  layouts[0] = target.layout();
+  layouts[0] =
+      ResultLayout(output, LayoutLike(formula.result_type(), std::span(layouts).subspan(1)));
+  FormulaLoop loop(formula, layouts);
+  return {std::move(layouts), std::move(loop)};
+}
 
-  std::vector<Tensor> copies;
+Fingerprint KeyOf(const Operation& operation, Operands operands) {
+  Fingerprint key;
+  key.Add({static_cast<int64_t>(operation.index()), std::ssize(operands)});
+  if (const auto* function = std::get_if<std::string_view>(&operation)) {
+    key.AddList<char>(*function);
+  } else {
+    key.Add({static_cast<int64_t>(std::get<DType>(operation))});
+  }
+  for (const Tensor* operand : operands) key.AddLayout(operand->layout());
+  return key;
+}
+
+Tensor Evaluate(const Operation& operation, Operands operands, const Output& output) {
+  Fingerprint key = KeyOf(operation, operands);
+  const auto plan = RecentPlan(key, output, [&] { return MakePlan(operation, operands, output); });
+
   std::array<const void*, kMaxArity> sources = {};
   for (size_t i = 0; i < operands.size(); ++i) {
     sources[i] = operands[i]->data();
-    if (!output.into || !Clobbers(target, *operands[i], layouts[i + 1])) continue;
-    copies.push_back(OrThrow(Copy(*operands[i])));
-    sources[i] = copies.back().data();
-    layouts[i + 1] = Broadcast(copies.back().layout(), shape);
+    if (!output.into || !Clobbers(*output.into, *operands[i], plan->layouts[i + 1])) continue;
+    const Tensor copy = OrThrow(Copy(*operands[i]));
+    std::vector<const Tensor*> safer(operands.begin(), operands.end());
+    safer[i] = &copy;
+    return Evaluate(operation, safer, output);
   }
-  const FormulaLoop loop(formula, layouts);
-  Compute(loop.cost(), [&](Team& team) { loop.Run(sources, target.data(), team); });
+  Tensor target = Destination(output, plan->layouts[0]);
+  Compute(plan->loop.cost(), [&](Team& team) { plan->loop.Run(sources, target.data(), team); });
   return target;
 }
 
@@ -77,24 +118,15 @@ Result Reshape(const Tensor& x, const Shape& shape) {
 Result Copy(const Tensor& x, const Output& output) { return Cast(x, x.dtype(), output); }
 
 Result Cast(const Tensor& x, DType dtype, const Output& output) {
-  return Catching([&] {
-    Formula formula({x.dtype()});
-    formula.Cast(0, dtype);
-    return Evaluate(formula, {&x}, output.into ? output.into->shape() : x.shape(), output);
-  });
+  return Catching([&] { return Evaluate(dtype, std::array{&x}, output); });
 }
 
 Result Apply(std::string_view function, const std::vector<const Tensor*>& operands,
              const Output& output) {
   return Catching([&] {
-    std::vector<DType> dtypes;
-    Shape shape;
-    for (const Tensor* operand : operands) {
+    for (const Tensor* operand : operands)
       Require(operand != nullptr, "an operand of ", function, " is null");
-      dtypes.push_back(operand->dtype());
-      shape = BroadcastShapes(shape, operand->shape());
-    }
-    return Evaluate(FormulaOf(function, dtypes), operands, shape, output);
+    return Evaluate(function, operands, output);
   });
 }
 

@@ -14,7 +14,7 @@ namespace {
 
 // The plan checks a supplied output's type and shape, which only it knows.
 Tensor RunChecked(const Node& node, Operands operands, const KernelOptions& options) {
-  if (options.output.into) Destination(options.output, options.output.into->layout());
+  if (options.output.into) ResultLayout(options.output, options.output.into->layout());
   return RunWithKeptPlan(node, operands, options);
 }
 
@@ -22,7 +22,7 @@ Tensor RunChecked(const Node& node, Operands operands, const KernelOptions& opti
 Tensor InOrderOf(const Tensor& input, Tensor result, const Output& output) {
   const Layout like_input = Ordered(result.dtype(), result.shape(), AxisOrder(input.layout()));
   if (!output.into && (output.contiguous || IsContiguous(like_input))) return result;
-  return OrThrow(Copy(result, {.into = Destination(output, like_input)}));
+  return OrThrow(Copy(result, {.into = Destination(output, ResultLayout(output, like_input))}));
 }
 
 Result AlongAxis(std::string_view op, const Tensor& x, int64_t axis, const KernelOptions& options) {

@@ -1,5 +1,6 @@
 #include "core/eager/destination.h"
 #include "core/eager/eager.h"
+#include "core/eager/recent_plans.h"
 #include "core/reduction/arg_reduction.h"
 #include "core/reduction/reduction.h"
 #include "core/tensor/storage.h"
@@ -7,13 +8,20 @@
 namespace sluice::eager {
 namespace {
 
-// `make(input, output)` returns a Reduction or an ArgReduction.
-template <class Make>
-Tensor Reduce(Tensor x, const Axes& over, DType dtype, bool has_identity, const Output& output,
-              const Make& make) {
+// `Loops` is Reduction or ArgReduction.
+template <class Loops>
+struct Plan {
+  Layout result;
+  Loops loops;
+};
+
+template <class Loops>
+Plan<Loops> MakePlan(Reducer reducer, const Tensor& x, const Axes& over, DType dtype,
+                     const Output& output) {
   const std::vector<bool> reduced = AxisFlags(over.axes.value_or(Iota(x.rank())), x.rank());
   Require(kAllTypes.contains(x.dtype()), "a reduction does not take ", x.dtype(),
           ": expected one of ", kAllTypes);
+  const bool has_identity = reducer != Reducer::kMin && reducer != Reducer::kMax;
   Shape kept_shape = x.shape();
   Shape shape;
   for (int axis = 0; axis < x.rank(); ++axis) {
@@ -22,11 +30,30 @@ Tensor Reduce(Tensor x, const Axes& over, DType dtype, bool has_identity, const 
     Require(has_identity || !reduced[axis] || x.shape()[axis] > 0, "axis ", axis,
             " is empty, so it has no minimum or maximum");
   }
-  Tensor target = Destination(
+  Layout result = ResultLayout(
       output, Reshaped(Ordered(dtype, kept_shape, AxisOrder(x.layout())), shape).value());
-  if (MayShareMemory(x, target)) x = OrThrow(Copy(x));
-  const auto reduction = make(x.layout(), Reshaped(target.layout(), kept_shape).value());
-  Compute(reduction.cost(), [&](Team& team) { reduction.Run(x.data(), target.data(), team); });
+  const Layout kept = Reshaped(result, kept_shape).value();
+  if constexpr (std::is_same_v<Loops, Reduction>) {
+    return {std::move(result), Reduction(reducer, x.layout(), kept)};
+  } else {
+    return {std::move(result), ArgReduction(reducer, false, x.layout(), kept)};
+  }
+}
+
+template <class Loops>
+Tensor Reduce(Reducer reducer, const Tensor& x, const Axes& over, DType dtype,
+              const Output& output) {
+  Fingerprint key;
+  key.Add({static_cast<int64_t>(reducer), over.keep, over.axes.has_value()});
+  if (over.axes) key.AddList<int64_t>(*over.axes);
+  key.AddLayout(x.layout());
+  const auto plan =
+      RecentPlan(key, output, [&] { return MakePlan<Loops>(reducer, x, over, dtype, output); });
+
+  if (output.into && MayShareMemory(x, *output.into))
+    return Reduce<Loops>(reducer, OrThrow(Copy(x)), over, dtype, output);
+  Tensor target = Destination(output, plan->result);
+  Compute(plan->loops.cost(), [&](Team& team) { plan->loops.Run(x.data(), target.data(), team); });
   return target;
 }
 
@@ -37,20 +64,14 @@ DType ResultType(Reducer reducer, DType dtype) {
 }
 
 Result Fold(Reducer reducer, const Tensor& x, const Axes& over, const Output& output) {
-  return Catching([&] {
-    return Reduce(
-        x, over, ResultType(reducer, x.dtype()),
-        reducer != Reducer::kMin && reducer != Reducer::kMax, output,
-        [&](const Layout& from, const Layout& to) { return Reduction(reducer, from, to); });
-  });
+  return Catching(
+      [&] { return Reduce<Reduction>(reducer, x, over, ResultType(reducer, x.dtype()), output); });
 }
 
 Result Find(Reducer reducer, const Tensor& x, const Axes& over, const Output& output) {
   return Catching([&] {
-    return Reduce(kHalves.contains(x.dtype()) ? OrThrow(Cast(x, DType::kFloat32)) : x, over,
-                  DType::kInt64, false, output, [&](const Layout& from, const Layout& to) {
-                    return ArgReduction(reducer, false, from, to);
-                  });
+    const Tensor widened = kHalves.contains(x.dtype()) ? OrThrow(Cast(x, DType::kFloat32)) : x;
+    return Reduce<ArgReduction>(reducer, widened, over, DType::kInt64, output);
   });
 }
 

@@ -3,6 +3,7 @@
 #include <map>
 #include <mutex>
 
+#include "core/eager/recent_plans.h"
 #include "core/graph/builder.h"
 #include "core/planner/placement.h"
 #include "core/session/model.h"
@@ -55,6 +56,7 @@ class KeptPlans {
   std::shared_ptr<const Executor> ExecutorFor(const Node& node, Operands operands,
                                               const Environment& environment) {
     Fingerprint key;
+    AddInstructionSet(key);
     key.AddKindOf(node);
     key.Add({reinterpret_cast<intptr_t>(&environment)});
     for (const Tensor* operand : operands) key.Add({static_cast<int64_t>(operand->dtype())});
@@ -97,7 +99,7 @@ Tensor RunWithKeptPlan(const Node& node, Operands operands, const KernelOptions&
   }
 
   // Taken rather than lent, since an observer may call an operation too.
-  thread_local Workspace idle_workspace;
+  auto& idle_workspace = PerThread<Workspace>();
   Workspace workspace = std::exchange(idle_workspace, {});
   std::vector<Tensor> results;
   compute(*cost, [&](Team& team) {

@@ -3,14 +3,11 @@
 
 #pragma once
 
-#include <span>
-
+#include "core/eager/destination.h"
 #include "core/eager/eager.h"
 #include "core/graph/graph.h"
 
 namespace sluice::eager {
-
-using Operands = std::span<const Tensor* const>;
 
 // Keeps the plan for later calls with the same types, shapes and strides. Every operand is an input
 // of that plan, so it holds nothing of their values. Writes to `options.output.into`, if that is

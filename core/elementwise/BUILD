@@ -23,12 +23,14 @@ cc_library(
         "rows-inl.h",
         "scalar_casts.cc",
         "scalar_functions.cc",
-        "tables.h",
         "vector_arithmetic.cc",
         "vector_casts.cc",
         "vector_math.cc",
     ],
-    hdrs = ["function.h"],
+    hdrs = [
+        "function.h",
+        "tables.h",
+    ],
     implementation_deps = [
         ":narrow",
         "//core/simd",

@@ -12,7 +12,10 @@ cc_library(
         "loop_nest.h",
         "tile.h",
     ],
-    implementation_deps = ["//core/simd"],
+    implementation_deps = [
+        "//core/simd",
+        "//core/threading:per_thread",
+    ],
     visibility = ["//:__subpackages__"],
     deps = ["//core/tensor:internal"],
 )

@@ -6,6 +6,7 @@
 #include "core/simd/isa.h"
 #include "core/tensor/dtype_set.h"
 #include "core/tensor/storage.h"
+#include "core/threading/per_thread.h"
 
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "core/iterator/tile.cc"
@@ -152,13 +153,13 @@ void CopyTile(int64_t element_size, TileSize size, const std::byte* source, Tile
 }
 
 std::byte* TileBuffer(int64_t bytes) {
-  thread_local std::shared_ptr<std::byte> buffer;
-  thread_local int64_t capacity = 0;
-  if (bytes > capacity) {
-    buffer = AllocateBytes(bytes);
-    capacity = bytes;
-  }
-  return buffer.get();
+  struct Buffer {
+    std::shared_ptr<std::byte> memory;
+    int64_t capacity = 0;
+  };
+  auto& buffer = PerThread<Buffer>();
+  if (bytes > buffer.capacity) buffer = {AllocateBytes(bytes), bytes};
+  return buffer.memory.get();
 }
 
 }  // namespace sluice

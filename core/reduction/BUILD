@@ -12,7 +12,10 @@ cc_library(
         "fold.h",
         "reduction.h",
     ],
-    implementation_deps = ["//core/simd"],
+    implementation_deps = [
+        "//core/simd",
+        "//core/threading:per_thread",
+    ],
     visibility = ["//:__subpackages__"],
     deps = ["//core/elementwise"],
 )

@@ -5,6 +5,7 @@
 
 #include "core/iterator/tile.h"
 #include "core/tensor/storage.h"
+#include "core/threading/per_thread.h"
 
 namespace sluice {
 namespace {
@@ -12,6 +13,8 @@ namespace {
 constexpr int64_t kLeafElements = 8192;
 constexpr int64_t kGatheredLeafElements = 2048;  // With its source, it fits the first-level cache.
 constexpr int64_t kLinesAcross = 8;              // Each is a stream for the prefetcher to follow.
+constexpr int64_t kFewestLeaves = 16;            // For the threads to share.
+constexpr int64_t kMostLengthening = 16;
 constexpr int64_t kShortLine = 16;
 constexpr int64_t kLargestElement = 8;
 constexpr double kLeafCycles = 150;
@@ -177,10 +180,14 @@ Reduction::Reduction(Reducer reducer, const Layout& input, const Layout& output)
     const int64_t together = interleaved ? std::clamp<int64_t>(kept_.size, 1, kShortLine) : 1;
     if (together == 1 && reduced_.steps[0] != input_size_) leaf = kGatheredLeafElements;
     depth_ = std::clamp<int64_t>(reduced_.size, 1, leaf / together);
+    // A long line that is read where it lies needs no buffer, and each step between leaves stalls
+    // it.
+    if (together == 1 && reduced_.steps[0] == input_size_ && load_.loop == nullptr)
+      depth_ *= std::clamp<int64_t>(reduced_.size / (kFewestLeaves * leaf), 1, kMostLengthening);
   } else {
     depth_ = kLinesAcross;
   }
-  width_ = std::clamp<int64_t>(kept_.size, 1, leaf / depth_);
+  width_ = std::clamp<int64_t>(kept_.size, 1, std::max<int64_t>(leaf / depth_, 1));
 
   elements_ = CountIterations(reduced);
   leaf_loops_ = InTiles(std::move(reduced), depth_);
@@ -210,7 +217,7 @@ void Reduction::Run(const void* input, void* output, Team& team) const {
 
   // Too few groups to share out, so threads take subtrees and this one finishes each tree.
   const int64_t bytes = width_ * accumulator_size_;
-  thread_local std::vector<std::byte> storage;
+  auto& storage = PerThread<std::vector<std::byte>, Reduction>();
   storage.resize(std::max<size_t>(storage.size(), groups_ * parts * bytes));
   std::byte* const subtotals = storage.data();
   team.ForEach(groups_ * parts, threads, [&](int64_t piece, int) {

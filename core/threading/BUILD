@@ -19,6 +19,12 @@ cc_library(
 )
 
 cc_library(
+    name = "per_thread",
+    hdrs = ["per_thread.h"],
+    visibility = ["//:__subpackages__"],
+)
+
+cc_library(
     name = "threading",
     hdrs = ["threads.h"],
     implementation_deps = [":scheduler"] + if_onednn_openmp(

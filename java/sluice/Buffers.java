@@ -11,6 +11,8 @@ import java.nio.ShortBuffer;
 
 /** What all kinds of {@link Buffer} can do, though their base class cannot. */
 final class Buffers {
+  private static final long LOW_BITS = 0x0101010101010101L;
+
   private Buffers() {}
 
   static OnnxJavaType typeOf(Buffer buffer) {
@@ -77,7 +79,9 @@ final class Buffers {
   }
 
   static void checkBools(ByteBuffer bools) {
-    for (int i = 0; i < bools.limit(); ++i) {
+    int i = 0;
+    while (i <= bools.limit() - Long.BYTES && (bools.getLong(i) & ~LOW_BITS) == 0) i += Long.BYTES;
+    for (; i < bools.limit(); ++i) {
       byte value = bools.get(i);
       if (value != 0 && value != 1) {
         throw SluiceException.invalid(

@@ -10,7 +10,10 @@ onednn_library(
     ),
     hdrs = ["threads.h"],
     copts = if_onednn_openmp(["-fopenmp"]),
-    implementation_deps = [":invalid_flag"] + if_onednn_openmp(["//core/threading:openmp_width"]),
+    implementation_deps = [
+        ":invalid_flag",
+        "//core/threading:per_thread",
+    ] + if_onednn_openmp(["//core/threading:openmp_width"]),
     visibility = ["//visibility:public"],
     deps = ["//core/threading:team"],
 )

@@ -1,19 +1,21 @@
 #include "core/threading/openmp_width.h"
+#include "core/threading/per_thread.h"
 #include "kernels/onednn/invalid_flag.h"
 #include "kernels/onednn/threads.h"
 
 namespace sluice {
 namespace {
 
-const dnnl::stream& ThisThreadsStream() {
-  thread_local const dnnl::stream stream(OneDnnEngine());
-  return stream;
-}
+struct OwnStream {
+  dnnl::stream stream = dnnl::stream(OneDnnEngine());
+};
 
 }  // namespace
 
 OneDnnThreads::OneDnnThreads(Team& team)
-    : team_(team), stream_(ThisThreadsStream()), outer_width_(ExchangeOpenMpWidth(team.width())) {
+    : team_(team),
+      stream_(PerThread<OwnStream>().stream),
+      outer_width_(ExchangeOpenMpWidth(team.width())) {
   TakeInvalidFlag();
 }
 

@@ -1,6 +1,7 @@
 #include <atomic>
 #include <utility>
 
+#include "core/threading/per_thread.h"
 #include "kernels/onednn/invalid_flag.h"
 #include "kernels/onednn/threads.h"
 #include "oneapi/dnnl/dnnl_threadpool.hpp"
@@ -28,10 +29,7 @@ struct TeamAsPool final : dnnl::threadpool_interop::threadpool_iface {
   dnnl::stream stream = dnnl::threadpool_interop::make_stream(OneDnnEngine(), this);
 };
 
-TeamAsPool& ThisThreadsPool() {
-  thread_local TeamAsPool pool;
-  return pool;
-}
+TeamAsPool& ThisThreadsPool() { return PerThread<TeamAsPool>(); }
 
 }  // namespace
 

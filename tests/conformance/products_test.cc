@@ -182,6 +182,29 @@ TEST_F(Products, MatMul) {
   });
 }
 
+TEST_F(Products, ATransposedInputIsReadWhereItLies) {
+  for (int index = 0; index < kCases; ++index) {
+    const auto [m, k, n] =
+        std::array{Draw(random_, 2, 9), Draw(random_, 30, 60), Draw(random_, 40, 90)};
+    const Tensor a = Scrambled({m, k}, random_);
+    const Tensor b = Random({n, k}, random_);
+    TestGraph g;
+    std::string y = g.Op("Gemm", {g.Input(a), g.Input(b)}, {{"transB", 1}});
+    const Tensor expected = Activated(random_, g, y, Tabulate({m, n}, [&](const Ints& at) {
+                                        double sum = 0;
+                                        for (int64_t i = 0; i < k; ++i)
+                                          sum += At(a, {at[0], i}) * At(b, {at[1], i});
+                                        return sum;
+                                      }));
+    g.Output(y);
+    ForEachIsa([&] {
+      const Outcome outcome = g.Run({.onednn = false});
+      EXPECT_EQ(outcome.Count("packed matmul, operands swapped"), 1);
+      EXPECT_EQ(Difference(expected, outcome.outputs[0], 1e-5, 2e-5), "") << index;
+    });
+  }
+}
+
 TEST_F(Products, BatchedMatMulInEveryOrderOfAxes) {
   const Shape shape = {1, 2, 30, 30};
   const Tensor memory = Random({Product(shape)}, random_);

@@ -147,10 +147,13 @@ public final class TensorCases {
   public static void boolsAreZeroOrOneAtEveryRun() {
     Check.invalid(
         "has 2 at index 1", () -> create(ByteBuffer.wrap(new byte[] {1, 2}), OnnxJavaType.BOOL, 2));
-    ByteBuffer bytes = Check.directBytes(2);
-    OnnxTensor mask = create(bytes, OnnxJavaType.BOOL, 2);
-    bytes.put(0, (byte) -1);
-    Check.invalid("has -1 at index 0", () -> identity(mask));
+    ByteBuffer bytes = Check.directBytes(19);
+    OnnxTensor mask = create(bytes, OnnxJavaType.BOOL, 19);
+    for (int i = 0; i < 19; ++i) {
+      bytes.put(i, (byte) (2 << i % 7));
+      Check.invalid("has " + bytes.get(i) + " at index " + i, () -> identity(mask));
+      bytes.put(i, (byte) 1);
+    }
   }
 
   public static void anArrayThatIsNoTensorIsRefused() {

@@ -10,6 +10,7 @@ cc_library(
     ],
     implementation_deps = [
         "//core/ops/standard",
+        "//core/threading:per_thread",
         "//kernels/stock/window",
     ],
     visibility = ["//kernels/stock:__subpackages__"],

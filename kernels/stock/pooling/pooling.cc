@@ -4,6 +4,7 @@
 #include <limits>
 
 #include "core/ops/standard/pools.h"
+#include "core/threading/per_thread.h"
 #include "kernels/stock/window/window_loops.h"
 
 namespace sluice {
@@ -26,7 +27,7 @@ class PlanePool {
   void operator()(const Call& call) const {
     const WindowAxis& last = window_.axes.back();
     call.team.ParallelFor(planes_, cost_, [&](int64_t begin, int64_t end) {
-      thread_local std::vector<WindowLine> lines;
+      auto& lines = PerThread<std::vector<WindowLine>, struct ForPooling>();
       for (int64_t at = begin * output_size_; at < end * output_size_; ++at) {
         if (at % last.output == 0) FindWindowLines(window_, at % output_size_ / last.output, lines);
         ComputePixel(call, lines, at);

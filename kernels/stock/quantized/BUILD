@@ -25,6 +25,7 @@ cc_library(
     implementation_deps = [
         "//core/ops/standard",
         "//core/simd",
+        "//core/threading:per_thread",
         "//kernels/stock/gemm",
         "//kernels/stock/window",
     ],

@@ -5,6 +5,7 @@
 #include "core/elementwise/copy.h"
 #include "core/iterator/tile.h"
 #include "core/tensor/storage.h"
+#include "core/threading/per_thread.h"
 #include "kernels/stock/quantized/families.h"
 #include "kernels/stock/quantized/scaling.h"
 #include "kernels/stock/quantized/tap_loops.h"
@@ -55,8 +56,8 @@ class RunWalker {
 
   void WalkLine(const std::byte* images, const std::byte* filler, int64_t line,
                 absl::FunctionRef<void(const TapRun&, int64_t)> body) const {
-    thread_local std::vector<WindowLine> sources;
-    thread_local std::vector<const std::byte*> taps;
+    auto& sources = PerThread<std::vector<WindowLine>, struct ForSources>();
+    auto& taps = PerThread<std::vector<const std::byte*>, struct ForTaps>();
     const WindowAxis& axis = across();
     FindWindowLines(window_, line % lines_per_image_, sources);
     const std::byte* image = images + line / lines_per_image_ * image_bytes_;
@@ -205,9 +206,9 @@ Kernel MakeAverage(const ops::QuantizedAverage& op, KernelBuilder& builder) {
     const int64_t channels = walker.channels();
     const int64_t row = walker.row();
     walker.ForEach(bytes.values, nullptr, work, call.team, [&](const TapRun& run, int64_t pixel) {
-      thread_local std::vector<int32_t> starts;
-      thread_local std::vector<float> factors;
-      thread_local std::vector<float> addends;
+      auto& starts = PerThread<std::vector<int32_t>, struct ForStarts>();
+      auto& factors = PerThread<std::vector<float>, struct ForFactors>();
+      auto& addends = PerThread<std::vector<float>, struct ForAddends>();
       const int64_t taps = std::ssize(run.taps);
       const int64_t divisor = with_padding ? TapsWithinPadding(walker.window(), pixel) : taps;
       starts.assign(row, static_cast<int32_t>(-taps * bytes.steps.zero));

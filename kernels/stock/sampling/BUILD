@@ -11,6 +11,7 @@ cc_library(
         "shares.h",
     ],
     hdrs = ["sampling.h"],
+    implementation_deps = ["//core/threading:per_thread"],
     visibility = ["//kernels/stock:__subpackages__"],
     deps = [
         "//core/backend",

@@ -5,6 +5,7 @@
 
 #include "core/ops/standard/interpolation.h"
 #include "core/ops/standard/sampling.h"
+#include "core/threading/per_thread.h"
 #include "kernels/stock/sampling/shares.h"
 
 namespace sluice {
@@ -84,7 +85,7 @@ Kernel MakeGridSample(const ops::GridSample& op, KernelBuilder& builder) {
             channels = op.channels(), points = op.points(), pixels = op.pixels(),
             axes = op.grid.shape().back()](const Call& call) {
       call.team.ParallelFor(images * points, each, [&](int64_t begin, int64_t end) {
-        thread_local std::vector<Share> shares;
+        auto& shares = PerThread<std::vector<Share>, struct ForGridSample>();
         for (int64_t at = begin; at < end; ++at) {
           sampler.FindShares(call.input<T>(grid) + at * axes, shares);
           const int64_t first = at / points * channels;

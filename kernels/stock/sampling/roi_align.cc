@@ -5,6 +5,7 @@
 #include <cmath>
 
 #include "core/ops/standard/sampling.h"
+#include "core/threading/per_thread.h"
 #include "kernels/stock/sampling/shares.h"
 
 namespace sluice {
@@ -25,7 +26,7 @@ class RoiSampler {
     Require(image >= 0 && image < image_[0], "the batch index ", image, " is out of range for ",
             image_[0], " images");
     const int64_t bins = bins_[0] * bins_[1];
-    thread_local std::vector<Share> shares;
+    auto& shares = PerThread<std::vector<Share>, struct ForRoiAlign>();
     for (int64_t bin = 0; bin < bins; ++bin) {
       const std::vector<Share> rows = AxisShares(box[1], box[3], 0, bin / bins_[1]);
       const std::vector<Share> columns = AxisShares(box[0], box[2], 1, bin % bins_[1]);

@@ -13,6 +13,7 @@ cc_library(
     ],
     implementation_deps = [
         "//core/simd",
+        "//core/threading:per_thread",
     ],
     visibility = ["//kernels/stock:__subpackages__"],
     deps = [

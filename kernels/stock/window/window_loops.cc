@@ -4,6 +4,7 @@
 
 #include "core/iterator/tile.h"
 #include "core/simd/isa.h"
+#include "core/threading/per_thread.h"
 #include "kernels/stock/window/depthwise_line.h"
 
 #undef HWY_TARGET_INCLUDE
@@ -148,7 +149,7 @@ void ComputeLines(const Window& window, const Images& images, const Rule& rule, 
   }
   const WindowAxis& last = window.axes.back();
   const int64_t lines_per_image = output_pixels / last.output;
-  thread_local std::vector<WindowLine> lines;
+  auto& lines = PerThread<std::vector<WindowLine>, struct ForWindowLoops>();
   for (int64_t line = begin; line < end; ++line, output += last.output * images.channels) {
     FindWindowLines(window, line % lines_per_image, lines);
     const float* image = images.input + line / lines_per_image * input_pixels * images.channels;
