@@ -118,8 +118,8 @@ def check(folder: Path, arrays: list[Any]) -> bool:
 
 
 def time_an_epoch(setup: Setup, folder: Path, threads: int) -> Figures:
-    output = setup.run(folder, threads, "--epochs", 1, cores=threads)
-    return {"speed": reference.read_curves(output).steps_per_second[0]}
+    output = setup.run(folder, threads, "--epochs", 2, cores=threads)  # The first makes the plans.
+    return {"speed": reference.read_curves(output).steps_per_second[-1]}
 
 
 def time_pytorch(worker: Worker) -> Figures:
