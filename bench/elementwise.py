@@ -99,16 +99,16 @@ def by_operation(results: dict[Case, Figures]) -> list[list[object]]:
     return rows
 
 
-def hard_cases(results: dict[Case, Figures], workers: dict[str, Worker]) -> list[list[object]]:
+def hard_cases(results: dict[Case, Figures], workers: dict[str, Worker]) -> list[list[str]]:
     figures = {}
     for op, name in [("Add", "`x + yᵀ`"), ("Copy", "a transposing copy")]:
         times = measure(workers, describe(op, "transposed", 22), 5)
-        figures[f"{name} of 2048×2048: speed-up"] = speedup(times)
+        figures[f"{name} of 2048² elements: speed-up"] = speedup(times)
     dense, swapped = (
         measure(workers, request_for("Mul", [([300, 300, 1000], strides), ([], [])]), 3)[OURS]
         for strides in [[300_000, 1000, 1], [1000, 300_000, 1]]
     )
-    figures["doubling 300×300×1000: time with two axes swapped ÷ time when dense"] = swapped / dense
+    figures["doubling [300, 300, 1000]: time with two axes swapped ÷ when dense"] = swapped / dense
     for variant in VARIANTS:
         worst = max(times[f"{variant} 2"] / times[f"{variant} 1"] for times in results.values())
         figures[f"`{variant}`, worst case of any size: time on 2 threads ÷ time on 1"] = worst
