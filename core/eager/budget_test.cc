@@ -4,6 +4,7 @@
 
 #include "core/eager/eager.h"
 #include "core/tensor/storage.h"
+#include "gtest/gtest.h"
 #include "tests/support/graphs.h"
 
 namespace sluice::eager {
