@@ -10,11 +10,12 @@ import math
 import statistics
 import sys
 from contextlib import ExitStack
-from functools import partial
 from itertools import product
 from typing import Any
 
-from harness import ROOT, Figures, Worker, bold, build, interleave, print_header, print_row, publish
+import numpy as np
+from contest import steady_medians
+from harness import ROOT, Figures, Worker, bold, build, print_header, print_row, publish
 
 OPS = ["Copy", "Add", "Mul", "Exp", "Tanh", "Sum"]
 LAYOUTS = ["dense", "permuted", "transposed", "stepped", "broadcast"]
@@ -22,17 +23,19 @@ PEERS = ["numpy", "torch"]
 VARIANTS = ["mkl_threadpool", "mkl"]
 OURS = "mkl_threadpool 2"
 FIRST_JUDGED = 16  # Below 2^16 elements, the peers pay mostly for Python.
+ROUNDS = 7
 
 View = tuple[list[int], list[int]]  # Shape and strides.
 Case = tuple[str, str, int]
+Request = dict[str, Any]
 
 
-def request_for(op: str, operands: list[View], crosswise: bool = False) -> dict[str, Any]:
+def request_for(op: str, operands: list[View], crosswise: bool = False) -> Request:
     axis = -1 if crosswise else None
     return {"op": op, "operands": operands, "contiguous": crosswise, "axis": axis, "ms": 12}
 
 
-def describe(op: str, layout: str, log2_size: int) -> dict[str, Any]:
+def describe(op: str, layout: str, log2_size: int) -> Request:
     side = 1 << log2_size // 2
     a = 1 << log2_size // 3
     c = side * side // (a * a)
@@ -50,21 +53,30 @@ def describe(op: str, layout: str, log2_size: int) -> dict[str, Any]:
     )
 
 
-def measure(workers: dict[str, Worker], request: dict[str, Any], rounds: int) -> Figures:
-    results = interleave({name: partial(w.ask, request) for name, w in workers.items()}, rounds)
-    for name, result in results.items():
-        if not math.isclose(result["mean"], results["torch"]["mean"], rel_tol=1e-3):
+def measure(commands: dict[str, list[object]], requests: list[Request]) -> list[Figures]:
+    """Each contender's time for each request.
+
+    Every round starts new processes, since where one's memory happens to lie changes its speed.
+    """
+    times = np.empty((len(requests), ROUNDS, len(commands)))
+    for round_number in range(ROUNDS):
+        print(f"round {round_number + 1} of {ROUNDS}", file=sys.stderr)
+        with ExitStack() as stack:
+            workers = {name: stack.enter_context(Worker(*each)) for name, each in commands.items()}
+            times[:, round_number] = [take_turns(workers, request) for request in requests]
+    return [dict(zip(commands, steady_medians(rounds), strict=True)) for rounds in times]
+
+
+def take_turns(workers: dict[str, Worker], request: Request) -> list[float]:
+    answers = {name: worker.ask(request) for name, worker in workers.items()}
+    for name, answer in answers.items():
+        if not math.isclose(answer["mean"], answers["torch"]["mean"], rel_tol=1e-3):
             sys.exit(f"{name} disagrees with PyTorch on {request}")
-    return {name: result["us"] for name, result in results.items()}
+    return [answer["us"] for answer in answers.values()]
 
 
 def speedup(times: Figures) -> float:
     return min(times[peer] for peer in PEERS) / times[OURS]
-
-
-def misses_a_target(case: Case, times: Figures) -> bool:
-    slowest = max(times[f"{variant} 2"] / times[f"{variant} 1"] for variant in VARIANTS)
-    return slowest > 1.1 or (case[2] >= FIRST_JUDGED and speedup(times) < 0.95)
 
 
 def plot(results: dict[Case, Figures], sizes: list[int]) -> None:
@@ -99,16 +111,14 @@ def by_operation(results: dict[Case, Figures]) -> list[list[object]]:
     return rows
 
 
-def hard_cases(results: dict[Case, Figures], workers: dict[str, Worker]) -> list[list[str]]:
-    figures = {}
-    for op, name in [("Add", "`x + yᵀ`"), ("Copy", "a transposing copy")]:
-        times = measure(workers, describe(op, "transposed", 22), 5)
-        figures[f"{name} of 2048² elements: speed-up"] = speedup(times)
-    dense, swapped = (
-        measure(workers, request_for("Mul", [([300, 300, 1000], strides), ([], [])]), 3)[OURS]
-        for strides in [[300_000, 1000, 1], [1000, 300_000, 1]]
-    )
-    figures["doubling [300, 300, 1000]: time with two axes swapped ÷ when dense"] = swapped / dense
+def hard_cases(results: dict[Case, Figures], dense: Figures, swapped: Figures) -> list[list[str]]:
+    figures = {
+        f"{name} of 2048² elements: speed-up": speedup(results[op, "transposed", 22])
+        for op, name in [("Add", "`x + yᵀ`"), ("Copy", "a transposing copy")]
+        if (op, "transposed", 22) in results
+    }
+    doubling = "doubling [300, 300, 1000]: time with two axes swapped ÷ when dense"
+    figures[doubling] = swapped[OURS] / dense[OURS]
     for variant in VARIANTS:
         worst = max(times[f"{variant} 2"] / times[f"{variant} 1"] for times in results.values())
         figures[f"`{variant}`, worst case of any size: time on 2 threads ÷ time on 1"] = worst
@@ -120,30 +130,26 @@ def main() -> None:
     to_docs = len(sys.argv) == 1
     memory = max(2 << max(sizes), 300 * 300 * 1000)
     commands: dict[str, list[object]] = {
-        f"{variant} {threads}": [build("//bench:elementwise_worker", variant), threads]
+        f"{variant} {threads}": [build("//bench:elementwise_worker", variant), threads, memory]
         for variant, threads in product(VARIANTS, [2, 1])
     }
-    commands |= {
-        peer: [sys.executable, ROOT / "bench/elementwise_worker.py", peer] for peer in PEERS
-    }
-    with ExitStack() as stack:
-        workers = {
-            name: stack.enter_context(Worker(*command, memory))
-            for name, command in commands.items()
-        }
-        results = {}
-        print_header(
-            ["op", "layout", "log2 size", *(f"{name}, µs" for name in workers), "speed-up"]
-        )
-        for case in product(OPS, LAYOUTS, sizes):
-            times = measure(workers, describe(*case), 3)
-            if misses_a_target(case, times):  # Three rounds are too few to tell it from noise.
-                times = measure(workers, describe(*case), 7 if case[2] > 22 else 15)
-            results[case] = times
-            print_row([*case, *(f"{time:.1f}" for time in times.values()), f"{speedup(times):.2f}"])
-        if max(sizes) >= FIRST_JUDGED:
-            publish("eager", by_operation(results), to_docs)
-        publish("eager_hard_cases", hard_cases(results, workers), to_docs)
+    for peer in PEERS:
+        commands[peer] = [sys.executable, ROOT / "bench/elementwise_worker.py", peer, memory]
+
+    cases = list(product(OPS, LAYOUTS, sizes))
+    doublings = [
+        request_for("Mul", [([300, 300, 1000], strides), ([], [])])
+        for strides in [[300_000, 1000, 1], [1000, 300_000, 1]]
+    ]
+    *times, dense, swapped = measure(commands, [describe(*case) for case in cases] + doublings)
+    results = dict(zip(cases, times, strict=True))
+
+    print_header(["op", "layout", "log2 size", *(f"{name}, µs" for name in commands), "speed-up"])
+    for case, of in results.items():
+        print_row([*case, *(f"{time:.2f}" for time in of.values()), f"{speedup(of):.2f}"])
+    if max(sizes) >= FIRST_JUDGED:
+        publish("eager", by_operation(results), to_docs)
+    publish("eager_hard_cases", hard_cases(results, dense, swapped), to_docs)
     if to_docs:
         plot(results, sizes)
 
