@@ -1,4 +1,5 @@
 load("@rules_cc//cc:defs.bzl", "cc_library")
+load("//tests/support:matrix.bzl", "runtime_test")
 
 # The one matrix product behind matmul, convolution and attention.
 cc_library(
@@ -28,5 +29,17 @@ cc_library(
     deps = [
         "//core/backend",
         "//core/ops/standard",
+    ],
+)
+
+runtime_test(
+    name = "gemm_block_test",
+    size = "small",
+    srcs = ["gemm_block_test.cc"],
+    only = ["no_onednn"],
+    deps = [
+        ":gemm",
+        "//core/simd",
+        "//tests/support",
     ],
 )

@@ -20,7 +20,7 @@ int64_t EvenPart(int64_t size, int64_t limit, int64_t unit) {
 
 }  // namespace
 
-GemmBlocks::GemmBlocks(GemmShape shape, int64_t panel_width, int threads)
+GemmBlocks::GemmBlocks(GemmShape shape, int64_t panel_width, int threads, int tile_panels)
     : shape_(std::move(shape)), rows_(CountIterations(shape_.rows)) {
   if (shape_.rows.empty()) shape_.rows.push_back({1, {0}});
   const int64_t row_bytes = std::max<int64_t>(shape_.depth * SizeOf(shape_.dtype), 1);
@@ -44,7 +44,10 @@ GemmBlocks::GemmBlocks(GemmShape shape, int64_t panel_width, int threads)
   row_blocks_ = CeilDiv(rows_, block_rows_);
   const int64_t wanted =
       threads == 1 ? 1 : CeilDiv(kBlocksPerThread * threads, batches * row_blocks_);
-  block_columns_ = EvenPart(shape_.columns, CeilDiv(shape_.columns, wanted), panel_width);
+  const int64_t widest = CeilDiv(shape_.columns, wanted);
+  const int64_t tile_width = tile_panels * panel_width;
+  block_columns_ =
+      EvenPart(shape_.columns, widest, widest >= tile_width ? tile_width : panel_width);
   column_blocks_ = CeilDiv(shape_.columns, block_columns_);
 }
 
@@ -77,7 +80,7 @@ void GemmBlocks::ForEach(const std::byte* a, const Cost& total, Team& team,
 Gemm::Gemm(GemmShape given, int threads)
     : loops_(FindGemmLoops(given.dtype)),
       activation_(given.activation),
-      blocks_(std::move(given), loops_.panel_width, threads) {
+      blocks_(std::move(given), loops_.panel_width, threads, loops_.tile_panels) {
   const GemmShape& shape = blocks_.shape();
   const auto weights = static_cast<double>(std::ssize(shape.taps) * shape.depth) *
                        static_cast<double>(shape.columns);

@@ -28,7 +28,7 @@ struct GemmShape {
 
 class GemmBlocks {
  public:
-  GemmBlocks(GemmShape shape, int64_t panel_width, int threads);
+  GemmBlocks(GemmShape shape, int64_t panel_width, int threads, int tile_panels = 1);
 
   struct Block {
     std::span<const std::byte* const> rows;

@@ -102,7 +102,7 @@ struct Target {
   bool narrow;
 };
 
-// Tiles of one height, one above the other, that share a panel.
+// Tiles of one height, one above the other, that share a panel or two.
 struct Strip {
   int64_t first_row;
   int64_t tiles;
@@ -111,6 +111,7 @@ struct Strip {
 };
 
 // At most six rows by two vectors: with two of B and one of A, that is 15 of the 16 registers.
+// Where there are 32, a tile may span two panels, which loads A half as often.
 template <class Element, int kRows, int kVectors = 2>
 struct Tile {
   using T = LaneOf<Element>;
@@ -119,6 +120,7 @@ struct Tile {
   static constexpr bool kPairs = hwy::IsSame<Element, Pair>();
   static constexpr int64_t kLanes = hn::MaxLanes(Tag());
   static constexpr int64_t kPanelWidth = 2 * kLanes;
+  static constexpr int kPanels = (kVectors + 1) / 2;
   static constexpr bool kTuned = hwy::IsSame<T, float>();
 
   // Often enough that two tiles reach every line of the next panel between them.
@@ -126,28 +128,32 @@ struct Tile {
 
   // A few sums cannot hide the latency of each, so small tiles keep several sets.
   static constexpr int kSums = kRows * kVectors;
-  static constexpr int kSets = !hwy::IsSame<T, float>() ? 1 : kSums <= 2 ? 4 : kSums <= 4 ? 2 : 1;
+  static constexpr int kSets = !kTuned ? 1 : kSums <= 2 ? 4 : kSums <= 4 ? 2 : 1;
   using Sums = std::array<Vector, kSums>;
   using Rows = std::array<const T*, kRows>;
 
-  static HWY_INLINE void Step(const Rows& a, int64_t k, const T* b, Sums& sums) {
-    const Vector left = hn::LoadU(Tag(), b);
-    const Vector right = hn::LoadU(Tag(), b + kLanes);
+  static HWY_INLINE void Step(const Rows& a, int64_t k, const T* b, int64_t panel, Sums& sums) {
+    std::array<Vector, kVectors> weights;
+    HWY_UNROLL(4)
+    for (int i = 0; i < kVectors; ++i)
+      weights[i] = hn::LoadU(Tag(), b + i / 2 * panel + i % 2 * kLanes);
     HWY_UNROLL(6)
     for (int row = 0; row < kRows; ++row) {
       const Vector x = hn::Set(Tag(), a[row][k]);
-      AddProduct<Element>(x, left, sums[row * kVectors]);
-      if constexpr (kVectors == 2) AddProduct<Element>(x, right, sums[row * kVectors + 1]);
+      HWY_UNROLL(4)
+      for (int i = 0; i < kVectors; ++i)
+        AddProduct<Element>(x, weights[i], sums[row * kVectors + i]);
     }
   }
 
   static HWY_INLINE Sums Accumulate(const GemmBlock& block, int64_t first_row, const T* b,
                                     Prefetch& prefetch) {
     std::array<Sums, kSets> sets;
-    HWY_UNROLL(12)
+    HWY_UNROLL(24)
     for (int i = 0; i < kSets * kSums; ++i) sets[i % kSets][i / kSets] = hn::Zero(Tag());
 
     const int64_t depth = block.depth / (kPairs ? 2 : 1);
+    const int64_t panel = std::ssize(block.taps) * depth * kPanelWidth;
     const int64_t* tap = block.taps.data();
     for (const int64_t* end = tap + block.taps.size(); tap != end; ++tap) {
       Rows a;
@@ -158,14 +164,16 @@ struct Tile {
       for (; kTuned && k + 4 <= depth; k += 4) {
         HWY_UNROLL(4)
         for (int i = 0; i < 4; ++i, b += kPanelWidth) {
-          if (i % kStepsPerPrefetch == 0)
+          if (i % kStepsPerPrefetch == 0) {
             __builtin_prefetch(prefetch.next += kStepsPerPrefetch * prefetch.step, 0, 2);
-          Step(a, k + i, b, sets[i % kSets]);
+            if constexpr (kPanels == 2) __builtin_prefetch(prefetch.next + panel * sizeof(T), 0, 2);
+          }
+          Step(a, k + i, b, panel, sets[i % kSets]);
         }
       }
-      for (; k < depth; ++k, b += kPanelWidth) Step(a, k, b, sets[0]);
+      for (; k < depth; ++k, b += kPanelWidth) Step(a, k, b, panel, sets[0]);
     }
-    HWY_UNROLL(12)
+    HWY_UNROLL(24)
     for (int i = kSums; i < kSets * kSums; ++i)
       sets[0][i % kSums] = hn::Add(sets[0][i % kSums], sets[i / kSums][i % kSums]);
     return sets[0];
@@ -174,7 +182,7 @@ struct Tile {
   // Calls change(sum, its offset in C, its column) on each.
   template <class Change>
   static HWY_INLINE void ForEach(Sums& sums, int64_t c_step, const Change& change) {
-    HWY_UNROLL(12)
+    HWY_UNROLL(24)
     for (int i = 0; i < kSums; ++i) {
       const int64_t side = i % kVectors * kLanes;
       change(sums[i], i / kVectors * c_step + side, side);
@@ -261,9 +269,29 @@ constexpr std::array kByHeight = {&Tile<T, 1, kVectors>::Multiply, &Tile<T, 2, k
                                   &Tile<T, 3, kVectors>::Multiply, &Tile<T, 4, kVectors>::Multiply,
                                   &Tile<T, 5, kVectors>::Multiply, &Tile<T, 6, kVectors>::Multiply};
 
+template <class Element>
+constexpr int kMostTilePanels = HWY_TARGET == HWY_AVX3 && hwy::IsSame<Element, float>() ? 2 : 1;
+
+// Fewer rows wait for B, not A, and a second panel only slows them.
+constexpr int kFewestWideRows = 3;
+
+template <class T>
+constexpr std::array kWideByHeight = {&Tile<T, 3, 4>::Multiply, &Tile<T, 4, 4>::Multiply,
+                                      &Tile<T, 5, 4>::Multiply, &Tile<T, 6, 4>::Multiply};
+
+// The panels in use, and as many on their way, should fit a second-level cache of 1 MB.
+template <class Element>
+int PanelsOfTile(int64_t rows, int64_t panel_bytes) {
+  return rows >= kFewestWideRows && 4 * panel_bytes <= 1 << 20 ? kMostTilePanels<Element> : 1;
+}
+
 template <class T>
 void MultiplyStrip(int64_t height, const GemmBlock& block, Strip strip, const Target& target) {
   if (strip.tiles == 0) return;
+  if constexpr (kMostTilePanels<T> == 2) {
+    if (target.columns > Tile<T, 1>::kPanelWidth)
+      return kWideByHeight<T>[height - kFewestWideRows](block, strip, target);
+  }
   if constexpr (Tile<T, 1>::kTuned) {
     const bool thin = target.columns <= Tile<T, 1>::kLanes;
     (thin ? kByHeight<T, 1> : kByHeight<T, 2>)[height - 1](block, strip, target);
@@ -282,7 +310,8 @@ template <class Element>
 void MultiplyAndActivate(const GemmBlock& block, const Target& target, const auto& multiply) {
   using One = Tile<Element, 1>;
   const int64_t rows = std::ssize(block.rows);
-  alignas(64) std::array<float, GemmLoops::kMostRows * One::kPanelWidth> sums;
+  alignas(64) std::array<float, GemmLoops::kMostRows * One::kPanelWidth * kMostTilePanels<Element>>
+      sums;
   multiply(Target{reinterpret_cast<std::byte*>(sums.data()), target.columns, target.columns,
                   target.bias});
   block.activation(sums.data(), sums.data(), rows * target.columns);
@@ -313,11 +342,13 @@ void MultiplyBlock(const GemmBlock& block) {
   const int64_t least = rows / tiles;
   const int64_t taller = rows % tiles;
   const int64_t step = (kWidth * kSize + tiles - 1) / tiles;
+  const int64_t widest = PanelsOfTile<Element>(rows, depth * kWidth * kSize) * kWidth;
 
-  for (int64_t column = 0; column < block.columns; column += kWidth) {
+  for (int64_t column = 0; column < block.columns;) {
+    const int64_t width = block.columns - column >= widest ? widest : kWidth;
     const std::byte* panel = block.panels + column * depth * kSize;
     const std::byte* next =
-        block.upcoming != nullptr ? block.upcoming : panel + depth * kWidth * kSize;
+        block.upcoming != nullptr ? block.upcoming : panel + depth * width * kSize;
     const auto multiply = [&](const Target& target) HWY_ATTR {
       MultiplyStrip<Element>(least + 1, block, {0, taller, panel, {next, step}}, target);
       MultiplyStrip<Element>(
@@ -328,11 +359,12 @@ void MultiplyBlock(const GemmBlock& block) {
     const int64_t offset = column * (block.narrow ? 2 : kSize);
     const Target target = {block.c + offset,
                            block.c_step,
-                           std::min(kWidth, block.columns - column),
+                           std::min(width, block.columns - column),
                            block.bias != nullptr ? block.bias + column * kSize : nullptr,
                            block.residual != nullptr ? block.residual + offset : nullptr,
                            block.clamp,
                            block.narrow};
+    column += width;
     if constexpr (One::kTuned) {
       if (block.activation) {
         MultiplyAndActivate<Element>(block, target, multiply);
@@ -345,7 +377,7 @@ void MultiplyBlock(const GemmBlock& block) {
 
 template <class Element>
 GemmLoops LoopsOf() {
-  return {&MultiplyBlock<Element>, Tile<Element, 1>::kPanelWidth};
+  return {&MultiplyBlock<Element>, Tile<Element, 1>::kPanelWidth, kMostTilePanels<Element>};
 }
 
 // Integers are computed unsigned, so that they wrap.

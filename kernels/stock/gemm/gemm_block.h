@@ -40,6 +40,7 @@ struct GemmLoops {
 
   void (*multiply)(const GemmBlock&) = nullptr;
   int64_t panel_width = 0;
+  int tile_panels = 1;  // It is fastest on a multiple of this many panels.
 };
 
 // For float32, float64, and 32- and 64-bit integers, which wrap around. For bfloat16, with float32
