@@ -224,7 +224,8 @@ struct Tile {
     const int64_t end = strip.first_row + strip.tiles * kRows;
     for (int64_t row = strip.first_row; row < end; row += kRows) {
       Sums sums = Accumulate(block, row, reinterpret_cast<const T*>(strip.panel), prefetch);
-      if (kTuned && target.columns >= kVectors * kLanes) {
+      // Two panels go together only if both are full.
+      if (kPanels == 2 || (kTuned && target.columns >= kVectors * kLanes)) {
         WithStorage(target, [&]<class As>(As) HWY_ATTR { Store<As>(target, sums, row); });
         continue;
       }
