@@ -44,17 +44,20 @@ absl::StatusOr<fs::path> Find(const fs::path& folder, std::string_view part, int
 absl::StatusOr<Tensor> ReadIdx(const fs::path& path, int rank) {
   const std::unique_ptr<gzFile_s, decltype(&gzclose)> file(gzopen(path.c_str(), "rb"), gzclose);
   if (!file) return absl::ErrnoToStatus(errno, path.string());
+  absl::Status damage;
   const auto read = [&](auto&& bytes) {
-    return gzfread(bytes.data(), 1, bytes.size(), file.get()) == bytes.size();
+    const size_t count = gzfread(bytes.data(), 1, bytes.size(), file.get());
+    int code = 0;
+    const char* message = gzerror(file.get(), &code);  // It names the file.
+    if (code != 0) damage.Update(absl::DataLossError(message));
+    return static_cast<int64_t>(count);
   };
   const auto refuse = [&](const auto&... cause) {
-    int code = 0;
-    const char* damage = gzerror(file.get(), &code);  // It names the file.
-    return code != 0 ? absl::DataLossError(damage) : Refuse(path, cause...);
+    return damage.ok() ? Refuse(path, cause...) : damage;
   };
 
   std::string magic(4, '\0');
-  if (!read(magic)) return refuse("it is empty or cut off");
+  if (read(magic) < 4) return refuse("it is empty or cut off");
   if (magic != std::string{0, 0, 8, static_cast<char>(rank)}) {
     return refuse("it starts with '", absl::CHexEscape(magic), "': expected an IDX file of ",
                   rank == 1 ? "labels" : "images", ", with a byte for each value");
@@ -62,20 +65,19 @@ absl::StatusOr<Tensor> ReadIdx(const fs::path& path, int rank) {
   Shape shape(rank);
   for (int64_t& size : shape) {
     std::array<uint8_t, 4> bytes;
-    if (!read(bytes)) return refuse("it is cut off in its header");
+    if (read(bytes) < 4) return refuse("it is cut off in its header");
     for (const uint8_t byte : bytes) size = size << 8 | byte;
   }
   const std::string declared = absl::StrCat("its header declares ", absl::StrJoin(shape, " x "));
-  absl::StatusOr<Tensor> tensor = Tensor::Allocate(DType::kUint8, shape);
-  if (!tensor.ok()) return refuse(declared, " bytes: ", tensor.status().message());
-  if (tensor->size() == 0) return refuse(declared, " bytes: expected at least one");
-  if (!read(tensor->values<uint8_t>())) return refuse("it is cut off: ", declared, " bytes");
+  if (std::ranges::min(shape) == 0) return refuse(declared, " bytes: expected at least one");
 
-  // Only a read that finds the end has zlib compare the checksum.
-  int code = 0;
-  const bool goes_on = read(std::array<char, 1>());
-  gzerror(file.get(), &code);
-  if (goes_on || code != 0) return refuse("it is too long: ", declared, " bytes");
+  // Room for one item more, since zlib checks the file's end only in a read that goes past it.
+  const int64_t items = shape[0]++;
+  absl::StatusOr<Tensor> room = Tensor::Allocate(DType::kUint8, shape);
+  if (!room.ok()) return refuse(declared, " bytes: ", room.status().message());
+  ABSL_ASSIGN_OR_RETURN(Tensor tensor, eager::Slice(*room, 0, {.stop = items}));
+  if (const int64_t got = read(room->values<uint8_t>()); got != tensor.size() || !damage.ok())
+    return refuse(got > tensor.size() ? "it is too long: " : "it is cut off: ", declared, " bytes");
   return tensor;
 }
 

@@ -13,10 +13,11 @@ using sluice::Tensor;
 
 // Uniform within 1 / √inputs. The standard's distributions differ between libraries; this does not.
 absl::StatusOr<Layer> RandomLayer(int64_t inputs, int64_t outputs, std::mt19937& random) {
-  std::vector<float> weights(outputs * inputs);
-  for (float& weight : weights) weight = (random() * 0x1p-31 - 1) / std::sqrt(inputs);
   Layer layer;
-  ABSL_ASSIGN_OR_RETURN(layer.weights, Tensor::FromValues({outputs, inputs}, weights));
+  ABSL_ASSIGN_OR_RETURN(layer.weights,
+                        Tensor::Allocate(sluice::DType::kFloat32, {outputs, inputs}));
+  for (float& weight : layer.weights.values<float>())
+    weight = (random() * 0x1p-31 - 1) / std::sqrt(inputs);
   ABSL_ASSIGN_OR_RETURN(layer.bias, Tensor::FromValues({outputs}, std::vector<float>(outputs)));
   return layer;
 }
