@@ -71,7 +71,7 @@ class Worker:
         assert self.process.stdout
         line: str = self.process.stdout.readline()
         if not line:
-            sys.exit(f"a worker failed: {self.process.args!r}")
+            sys.exit(f"a worker ended with status {self.process.wait()}: {self.process.args!r}")
         self.process.send_signal(signal.SIGSTOP)
         return line
 
