@@ -57,22 +57,25 @@ def measure(commands: dict[str, list[object]], requests: list[Request]) -> list[
     """Each contender's time for each request.
 
     Every round starts new processes, since where one's memory happens to lie changes its speed.
+    Another goes first each time, since the first may have to wait for pages that the rest reuse.
     """
     times = np.empty((len(requests), ROUNDS, len(commands)))
     for round_number in range(ROUNDS):
         print(f"round {round_number + 1} of {ROUNDS}", file=sys.stderr)
+        order = np.roll(list(commands), round_number).tolist()
         with ExitStack() as stack:
-            workers = {name: stack.enter_context(Worker(*each)) for name, each in commands.items()}
-            times[:, round_number] = [take_turns(workers, request) for request in requests]
+            workers = {name: stack.enter_context(Worker(*commands[name])) for name in order}
+            turns = [take_turns(workers, request) for request in requests]
+        times[:, round_number] = [[turn[name] for name in commands] for turn in turns]
     return [dict(zip(commands, steady_medians(rounds), strict=True)) for rounds in times]
 
 
-def take_turns(workers: dict[str, Worker], request: Request) -> list[float]:
+def take_turns(workers: dict[str, Worker], request: Request) -> Figures:
     answers = {name: worker.ask(request) for name, worker in workers.items()}
     for name, answer in answers.items():
         if not math.isclose(answer["mean"], answers["torch"]["mean"], rel_tol=1e-3):
             sys.exit(f"{name} disagrees with PyTorch on {request}")
-    return [answer["us"] for answer in answers.values()]
+    return {name: answer["us"] for name, answer in answers.items()}
 
 
 def speedup(times: Figures) -> float:
