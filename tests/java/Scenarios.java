@@ -36,10 +36,15 @@ public final class Scenarios {
     }
   }
 
+  /** Turning it on where it is not built would print a warning. */
+  private static boolean hasOneDnn() {
+    return !Check.env().getVariant().equals("no_onednn");
+  }
+
   private static void describe() {
     System.out.println(Check.env().info());
     SessionOptions chosen = new SessionOptions()
-                                .setOneDnn(true)
+                                .setOneDnn(hasOneDnn())
                                 .setPlacement(SessionOptions.Placement.ONEDNN)
                                 .addStockOnly("Gemm")
                                 .setPrecision(SessionOptions.Precision.HIGHEST);
@@ -54,9 +59,10 @@ public final class Scenarios {
   private static void startEndlessRuns() throws InterruptedException {
     Check.env().configureThreads(
         new ThreadingOptions().setGlobalIntraOpNumThreads(4).setParallelThreshold(Duration.ZERO));
-    SessionOptions options =
-        new SessionOptions().setIntraOpNumThreads(2).setOneDnn(true).setPlacement(
-            SessionOptions.Placement.ONEDNN);
+    SessionOptions options = new SessionOptions()
+                                 .setIntraOpNumThreads(2)
+                                 .setOneDnn(hasOneDnn())
+                                 .setPlacement(SessionOptions.Placement.ONEDNN);
     CountDownLatch warm = new CountDownLatch(2);
     List<Thread> threads = new ArrayList<>();
     for (long steps : new long[] {1, Long.MAX_VALUE}) {

@@ -23,9 +23,10 @@ def test_the_example_reads_the_digit(java, jar):
     assert jar.name == f"sluice-{variant}-{version}.jar"
 
 
-def test_info_and_explain_are_the_commands(java, models):
+def test_info_and_explain_are_the_commands(java, jar, models):
+    switch = "--onednn=off" if "no_onednn" in jar.name else "--onednn=on"
     explain = ["explain", models / "digits.onnx", "-i", models / "seven.npy", "--json"]
-    options = ["--onednn=on", "--placement=onednn", "--stock-only=Gemm", "--precision=highest"]
+    options = [switch, "--placement=onednn", "--stock-only=Gemm", "--precision=highest"]
     expected = [command("info", "--json"), command(*explain), command(*explain, *options)]
     assert java("Scenarios", "describe") == "".join(expected)
 
