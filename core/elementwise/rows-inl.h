@@ -59,6 +59,30 @@ HWY_FLATTEN void VectorLoop(const void* const* arguments, void* result, int64_t 
   }
 }
 
+// A long body fills the core's window, which then cannot reach the next loads soon enough.
+template <class Body>
+HWY_FLATTEN void FetchingLoop(const void* const* arguments, void* result, int64_t count) {
+  constexpr int64_t kLine = 16;
+  constexpr int64_t kAhead = 16 * kLine;
+  const hn::ScalableTag<float> d;
+  constexpr int64_t kLanes = hn::MaxLanes(d);
+  const auto* from = static_cast<const float*>(arguments[0]);
+  auto* to = static_cast<float*>(result);
+  // It fetches nothing past the end, which may be another thread's.
+  for (; count >= kAhead + 4 * kLanes; count -= 4 * kLanes, from += 4 * kLanes, to += 4 * kLanes) {
+    HWY_UNROLL(4)
+    for (int64_t i = 0; i < 4 * kLanes; i += kLanes) {
+      if (i % kLine == 0) {
+        __builtin_prefetch(from + i + kAhead);
+        __builtin_prefetch(to + i + kAhead);
+      }
+      hn::StoreU(Body()(hn::LoadU(d, from + i)), d, to + i);
+    }
+  }
+  const void* const rest = from;
+  VectorLoop<FunctionKind::kUniform, float, Body>(&rest, to, count);
+}
+
 // Unrolled, since its body is no longer than the counting around it.
 template <class T, class Body>
 HWY_FLATTEN void StreamingLoop(const void* const* arguments, void* result, int64_t count) {
@@ -108,6 +132,14 @@ void AddRow(FunctionTable& table, std::string_view name, double cycles, TypeList
 template <class Types, class Body>
 void Row(FunctionTable& table, std::string_view name, Types types, double cycles, Body /*body*/) {
   AddRow<FunctionKind::kUniform, Body>(table, name, cycles, types);
+}
+
+// `body` takes one vector of floats, and is used enough to earn a larger loop for float32.
+template <class Body>
+void ActivationRow(FunctionTable& table, std::string_view name, double cycles, Body body) {
+  Row(table, name, TypeList<double>(), cycles, body);
+  table.Add({name, 1, FunctionKind::kUniform, cycles}, DType::kFloat32,
+            {&FetchingLoop<Body>, hn::MaxLanes(hn::ScalableTag<float>())});
 }
 
 // `body` takes two vectors, and is so cheap that memory sets its pace.

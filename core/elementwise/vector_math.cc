@@ -124,13 +124,13 @@ constexpr double kAngle = HWY_NATIVE_FMA ? 100 : 1.5;
 FunctionTable BuildTable() {
   FunctionTable t;
   // clang-format off
-  Row(t, "Exp", kFloatTypes, 1, [](auto x) HWY_ATTR { return ExpOf(x); });
-  Row(t, "Tanh", kFloatTypes, 1, [](auto x) HWY_ATTR { return TanhOf(x); });
-  Row(t, "Sigmoid", kFloatTypes, 1.5, [](auto x) HWY_ATTR { return SigmoidOf(x); });
-  Row(t, "Erf", kFloatTypes, 1.2, [](auto x) HWY_ATTR { return Erf(x); });
-  Row(t, "Gelu", kFloatTypes, 1.5, [](auto x) HWY_ATTR { return Gelu(x); });
-  Row(t, "GeluTanh", kFloatTypes, 1.5, [](auto x) HWY_ATTR { return GeluTanh(x); });
-  Row(t, "Swish", kFloatTypes, 1, [](auto x) HWY_ATTR { return Swish(x); });
+  ActivationRow(t, "Exp", 1, [](auto x) HWY_ATTR { return ExpOf(x); });
+  ActivationRow(t, "Tanh", 1, [](auto x) HWY_ATTR { return TanhOf(x); });
+  ActivationRow(t, "Sigmoid", 1.5, [](auto x) HWY_ATTR { return SigmoidOf(x); });
+  ActivationRow(t, "Erf", 1.2, [](auto x) HWY_ATTR { return Erf(x); });
+  ActivationRow(t, "Gelu", 1.5, [](auto x) HWY_ATTR { return Gelu(x); });
+  ActivationRow(t, "GeluTanh", 1.5, [](auto x) HWY_ATTR { return GeluTanh(x); });
+  ActivationRow(t, "Swish", 1, [](auto x) HWY_ATTR { return Swish(x); });
   Row(t, "HardSwish", kFloatTypes, 0.3, [](auto x) HWY_ATTR { return HardSwish(x); });
   Row(t, "Softplus", kFloatTypes, 4, [](auto x) HWY_ATTR { return Softplus(x); });
   Row(t, "Log", kFloatTypes, 2, []<class V>(V x) HWY_ATTR { return Within(x, kTiny, kHuge, hn::Log(D<V>(), x), std::log); });
