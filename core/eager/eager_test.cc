@@ -193,8 +193,9 @@ TEST(Reductions, SumsArePairwiseAndTheSameOnAnyNumberOfThreads) {
   const Tensor tall = *Reshape(x, {-1, 3});
   const auto sums = [&] {
     std::vector<std::vector<double>> all;
-    for (const Tensor& view : {x, *Permute(x, {1, 0}), *Slice(x, 1, {.step = -2}), tall,
-                               *Cast(x, DType::kFloat64), *Cast(x, DType::kFloat16)}) {
+    for (const Tensor& view :
+         {x, *Permute(x, {1, 0}), *Slice(x, 1, {.step = -2}), tall, *Slice(tall, 1, {.stop = 2}),
+          *Cast(x, DType::kFloat64), *Cast(x, DType::kFloat16)}) {
       for (const Ints& axes : {Ints{0}, Ints{1}, Ints{0, 1}})
         all.push_back(Values(*Sum(view, {axes})));
     }
@@ -213,6 +214,44 @@ TEST(Reductions, SumsArePairwiseAndTheSameOnAnyNumberOfThreads) {
     const double exact = static_cast<double>(0.1F) * static_cast<double>(shape[0]);
     EXPECT_NEAR(Values(*Sum(Filled(shape, 0.1F), {Ints{0}}))[0], exact, exact * 3e-7);
   }
+}
+
+TEST(Reductions, EveryElementOfManyShortRowsCountsOnce) {
+  ForceParallelLoops(3);
+  for (const int64_t columns : {1, 3, 100, 256, 257}) {
+    const Shape shape = {3, 1001, columns + 1};
+    std::vector<int32_t> values(sluice::Product(shape));
+    int64_t sum = 0;
+    for (int64_t i = 0; i < std::ssize(values); ++i) {
+      const bool is_cut_off = i % shape[2] == columns || i / shape[2] % shape[1] == 1000;
+      values[i] = is_cut_off ? 1000 : static_cast<int32_t>(i % 13);
+      if (!is_cut_off) sum += values[i];
+    }
+    for (const DType dtype : {DType::kInt32, DType::kInt64, DType::kFloat32, DType::kFloat64}) {
+      const Tensor whole = *Reshape(*Cast(VectorOf(values), dtype), shape);
+      const Tensor x = *Slice(*Slice(whole, 2, {.stop = columns}), 1, {.stop = 1000});
+      ForEachIsa([&] {
+        EXPECT_THAT(Values(*Sum(x)), ElementsAre(sum)) << columns << " " << Name(dtype);
+        EXPECT_THAT(Values(*Max(x)), ElementsAre(12)) << columns << " " << Name(dtype);
+      });
+    }
+  }
+}
+
+TEST(Functions, GiveTheSameBitsInPlaceAndAtEveryLength) {
+  std::mt19937 random(6);
+  const Tensor x = Random({700}, random);
+  ForEachIsa([&] {
+    for (const char* name : {"Exp", "Tanh", "Sigmoid", "Erf", "Gelu"}) {
+      std::vector<double> one_by_one;
+      for (int64_t length = 1; length <= x.size(); ++length) {
+        const Tensor last = *Slice(x, 0, {.start = length - 1, .stop = length});
+        one_by_one.push_back(Values(*Apply(name, {&last}))[0]);
+        const Tensor head = *Copy(*Slice(x, 0, {.stop = length}));
+        ASSERT_EQ(Values(*Apply(name, {&head}, {.into = head})), one_by_one) << name;
+      }
+    }
+  });
 }
 
 TEST(Sizes, MoreElementsThanAnInt32Counts) {

@@ -23,6 +23,8 @@ struct Fold {
   static constexpr int64_t kChains = 4;  // Independent, to hide the latency of each step.
   static constexpr int64_t kLineChains = 8;
   static constexpr int64_t kLongestChain = 16;  // Beyond this, halve: the error grows with it.
+  static constexpr int64_t kShort = kLongestChain * kLineChains * kLanes;
+  static constexpr int64_t kCacheLine = 64 / sizeof(T);
 
   static HWY_INLINE Vector Identity() {
     using Limits = std::numeric_limits<T>;
@@ -51,6 +53,8 @@ struct Fold {
     }
   }
 
+  // The hardware's prefetcher stops at each page, so part of a long line fetches the next part.
+  template <bool kFetchesNext>
   static HWY_INLINE Vector ShortLine(const T* line, int64_t length) {
     std::array<Vector, kLineChains> chains;
     HWY_UNROLL(8)
@@ -59,7 +63,9 @@ struct Fold {
     for (; i + kLineChains * kLanes <= length; i += kLineChains * kLanes) {
       HWY_UNROLL(8)
       for (int64_t c = 0; c < kLineChains; ++c) {
-        chains[c] = Combine(chains[c], hn::LoadU(Tag(), line + i + c * kLanes));
+        const T* from = line + i + c * kLanes;
+        if (kFetchesNext && c * kLanes % kCacheLine == 0) __builtin_prefetch(from + kShort);
+        chains[c] = Combine(chains[c], hn::LoadU(Tag(), from));
       }
     }
     for (; i < length; i += kLanes) {
@@ -69,12 +75,11 @@ struct Fold {
                    Combine(Combine(chains[4], chains[5]), Combine(chains[6], chains[7])));
   }
 
-  static Vector Line(const T* line, int64_t length) {
-    constexpr int64_t kShort = kLongestChain * kLineChains * kLanes;
-    if (length <= kShort) return ShortLine(line, length);
+  static Vector LongLine(const T* line, int64_t length) {
+    if (length <= kShort) return ShortLine<true>(line, length);
     const int64_t half = (length / 2 + kShort - 1) / kShort * kShort;
-    const Vector first = Line(line, half);
-    return Combine(first, Line(line + half, length - half));
+    const Vector first = LongLine(line, half);
+    return Combine(first, LongLine(line + half, length - half));
   }
 
   static const T* LineAt(const Lines& lines, int64_t index) {
@@ -83,7 +88,10 @@ struct Fold {
 
   static void Along(const Lines& lines, std::byte* results) {
     for (int64_t i = 0; i < lines.count; ++i) {
-      reinterpret_cast<T*>(results)[i] = CombineLanes(Tag(), Line(LineAt(lines, i), lines.length));
+      const T* line = LineAt(lines, i);
+      const Vector total = lines.length <= kShort ? ShortLine<false>(line, lines.length)
+                                                  : LongLine(line, lines.length);
+      reinterpret_cast<T*>(results)[i] = CombineLanes(Tag(), total);
     }
   }
 

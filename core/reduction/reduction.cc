@@ -16,6 +16,7 @@ constexpr int64_t kLinesAcross = 8;              // Each is a stream for the pre
 constexpr int64_t kFewestLeaves = 16;            // For the threads to share.
 constexpr int64_t kMostLengthening = 16;
 constexpr int64_t kShortLine = 16;
+constexpr int64_t kLongestJoinedLine = 256;  // Copying a longer one costs more than a leaf does.
 constexpr int64_t kLargestElement = 8;
 constexpr double kLeafCycles = 150;
 
@@ -117,10 +118,15 @@ class Reduction::Worker {
       std::swap(size.rows, size.columns);
       std::swap(steps.row, steps.column);
     }
+    const bool joins = plan_.joined_ > 1;
+    if (joins) {
+      size.rows = std::min(plan_.joined_, plan_.outer_.size - leaf.index(1) * plan_.joined_);
+      steps.row = plan_.outer_.steps[0];
+    }
     const int64_t element = plan_.input_size_;
     Lines lines = {input_ + group_.offset(0) + leaf.offset(0), steps.row, size.rows, size.columns};
     const bool converts = plan_.load_.loop != nullptr;
-    if (steps.column != element || (converts && size.rows > 1)) {
+    if (joins || steps.column != element || (converts && size.rows > 1)) {
       lines.step = size.columns * element;
       CopyTile(element, size, lines.data, steps, gathered_, {lines.step, element});
       lines.data = gathered_;
@@ -130,7 +136,7 @@ class Reduction::Worker {
       lines.data = Convert(plan_.load_, {element, plan_.accumulator_size_}, lines.data,
                            size.rows * size.columns);
     }
-    return lines;
+    return joins ? Lines{lines.data, 0, 1, size.rows * size.columns} : lines;
   }
 
   std::byte* Convert(TypedFunction cast, std::array<int64_t, 2> sizes, const void* from,
@@ -190,11 +196,17 @@ Reduction::Reduction(Reducer reducer, const Layout& input, const Layout& output)
   width_ = std::clamp<int64_t>(kept_.size, 1, std::max<int64_t>(leaf / depth_, 1));
 
   elements_ = CountIterations(reduced);
+  if (along_ && kept_.size == 1 && reduced.size() > 1 && reduced_.size <= kLongestJoinedLine) {
+    outer_ = reduced[1];
+    joined_ = kGatheredLeafElements / depth_;
+    reduced[1] = InTilesOf(outer_, joined_);
+  }
   leaf_loops_ = InTiles(std::move(reduced), depth_);
   group_loops_ = InTiles(std::move(kept), width_);
   leaves_ = CountIterations(leaf_loops_);
   groups_ = CountIterations(group_loops_);
-  const bool dense = (along_ ? reduced_ : kept_).steps[0] == input_size_ && load_.loop == nullptr;
+  const bool dense =
+      (along_ ? reduced_ : kept_).steps[0] == input_size_ && load_.loop == nullptr && joined_ == 1;
   group_cost_ = Cost{dense ? 0.0 : 0.5, static_cast<double>(input_size_) / 2} *
                 static_cast<double>(elements_ * width_);
   group_cost_.cycles += kLeafCycles * static_cast<double>(leaves_);

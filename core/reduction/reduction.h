@@ -42,6 +42,9 @@ class Reduction {
   int64_t depth_ = 1;
   int64_t width_ = 1;
   bool along_ = false;  // The reduced loop is the one that runs along memory.
+  // For a single result, a leaf joins up to `joined_` short lines along the next reduced loop.
+  Loop outer_;
+  int64_t joined_ = 1;
   LoopNest leaf_loops_;
   LoopNest group_loops_;
   int64_t elements_ = 0;  // In each result.
