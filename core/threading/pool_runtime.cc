@@ -59,7 +59,7 @@ class PoolRuntime final : public ThreadRuntime {
 std::string_view ThreadRuntime::Name() { return "threadpool"; }
 
 // The leader pays for one system call to wake a helper, and carries on meanwhile.
-std::chrono::nanoseconds ThreadRuntime::DefaultThreshold() { return std::chrono::microseconds(4); }
+std::chrono::nanoseconds ThreadRuntime::DefaultThreshold() { return std::chrono::microseconds(5); }
 
 void ThreadRuntime::SilenceEnvironmentWarnings() {}
 
