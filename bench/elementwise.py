@@ -3,15 +3,16 @@
 usage: bench/python bench/elementwise.py [LOG2_SIZE...]
 
 Without arguments it rewrites its tables and its chart in the manual. Each contender is a Worker
-that answers with its median time and the mean of its result. Every call allocates its result.
+that answers with its median time, the mean of its result and, if it is Sluice, whether another
+thread helped. Every call allocates its result.
 """
 
 import math
 import statistics
 import sys
 from contextlib import ExitStack
-from itertools import product
-from typing import Any
+from itertools import compress, product
+from typing import Any, NamedTuple
 
 import numpy as np
 from contest import steady_medians
@@ -28,6 +29,11 @@ ROUNDS = 7
 View = tuple[list[int], list[int]]  # Shape and strides.
 Case = tuple[str, str, int]
 Request = dict[str, Any]
+
+
+class Outcome(NamedTuple):
+    times: Figures
+    helped: set[str]  # The contenders that used another thread in any round.
 
 
 def request_for(op: str, operands: list[View], crosswise: bool = False) -> Request:
@@ -53,29 +59,38 @@ def describe(op: str, layout: str, log2_size: int) -> Request:
     )
 
 
-def measure(commands: dict[str, list[object]], requests: list[Request]) -> list[Figures]:
+def measure(commands: dict[str, list[object]], requests: list[Request]) -> list[Outcome]:
     """Each contender's time for each request.
 
     Every round starts new processes, since where one's memory happens to lie changes its speed.
     Another goes first each time, since the first may have to wait for pages that the rest reuse.
+    The requests are shuffled, since two threads can be no faster than one on the first large ones.
     """
     times = np.empty((len(requests), ROUNDS, len(commands)))
+    helped = np.zeros_like(times, bool)
     for round_number in range(ROUNDS):
         print(f"round {round_number + 1} of {ROUNDS}", file=sys.stderr)
         order = np.roll(list(commands), round_number).tolist()
         with ExitStack() as stack:
             workers = {name: stack.enter_context(Worker(*commands[name])) for name in order}
-            turns = [take_turns(workers, request) for request in requests]
-        times[:, round_number] = [[turn[name] for name in commands] for turn in turns]
-    return [dict(zip(commands, steady_medians(rounds), strict=True)) for rounds in times]
+            for i in np.random.default_rng(round_number).permutation(len(requests)):
+                answers = take_turns(workers, requests[i])
+                times[i, round_number] = [answers[name]["us"] for name in commands]
+                helped[i, round_number] = [answers[name].get("helped") for name in commands]
+    return [
+        Outcome(
+            dict(zip(commands, steady_medians(rounds), strict=True)), set(compress(commands, flags))
+        )
+        for rounds, flags in zip(times, helped.any(axis=1), strict=True)
+    ]
 
 
-def take_turns(workers: dict[str, Worker], request: Request) -> Figures:
+def take_turns(workers: dict[str, Worker], request: Request) -> dict[str, Any]:
     answers = {name: worker.ask(request) for name, worker in workers.items()}
     for name, answer in answers.items():
         if not math.isclose(answer["mean"], answers["torch"]["mean"], rel_tol=1e-3):
             sys.exit(f"{name} disagrees with PyTorch on {request}")
-    return {name: answer["us"] for name, answer in answers.items()}
+    return answers
 
 
 def speedup(times: Figures) -> float:
@@ -122,10 +137,26 @@ def hard_cases(results: dict[Case, Figures], dense: Figures, swapped: Figures) -
     }
     doubling = "doubling [300, 300, 1000]: time with two axes swapped ÷ when dense"
     figures[doubling] = swapped[OURS] / dense[OURS]
-    for variant in VARIANTS:
-        worst = max(times[f"{variant} 2"] / times[f"{variant} 1"] for times in results.values())
-        figures[f"`{variant}`, worst case of any size: time on 2 threads ÷ time on 1"] = worst
     return [["measurement", "result"], *([name, f"{x:.2f}"] for name, x in figures.items())]
+
+
+def second_thread(outcomes: list[Outcome]) -> list[list[object]]:
+    rows: list[list[object]] = [
+        ["variant", "second thread", "cases", "median", "worst", "cases over 1.10"]
+    ]
+    for variant, used in product(VARIANTS, [True, False]):
+        ratios = [
+            times[f"{variant} 2"] / times[f"{variant} 1"]
+            for times, helped in outcomes
+            if (f"{variant} 2" in helped) == used
+        ]
+        if ratios:
+            figures = [f"{summary(ratios):.2f}" for summary in (np.median, np.max)]
+            slow = sum(ratio > 1.1 for ratio in ratios)
+            rows.append(
+                [f"`{variant}`", "used" if used else "not used", len(ratios), *figures, slow]
+            )
+    return rows
 
 
 def main() -> None:
@@ -144,15 +175,16 @@ def main() -> None:
         request_for("Mul", [([300, 300, 1000], strides), ([], [])])
         for strides in [[300_000, 1000, 1], [1000, 300_000, 1]]
     ]
-    *times, dense, swapped = measure(commands, [describe(*case) for case in cases] + doublings)
-    results = dict(zip(cases, times, strict=True))
+    *outcomes, dense, swapped = measure(commands, [describe(*case) for case in cases] + doublings)
+    results = {case: outcome.times for case, outcome in zip(cases, outcomes, strict=True)}
 
     print_header(["op", "layout", "log2 size", *(f"{name}, µs" for name in commands), "speed-up"])
     for case, of in results.items():
         print_row([*case, *(f"{time:.2f}" for time in of.values()), f"{speedup(of):.2f}"])
     if max(sizes) >= FIRST_JUDGED:
         publish("eager", by_operation(results), to_docs)
-    publish("eager_hard_cases", hard_cases(results, dense, swapped), to_docs)
+    publish("eager_hard_cases", hard_cases(results, dense.times, swapped.times), to_docs)
+    publish("eager_second_thread", second_thread(outcomes), to_docs)
     if to_docs:
         plot(results, sizes)
 

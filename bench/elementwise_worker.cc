@@ -1,5 +1,6 @@
 // Times eager operations for elementwise.py, which describes the protocol.
 
+#include <ctime>
 #include <iostream>
 #include <nlohmann/json.hpp>
 
@@ -18,6 +19,16 @@ Tensor Pattern(int64_t size, int64_t period) {
   float* values = memory.data<float>();
   for (int64_t i = 0; i < size; ++i) values[i] = static_cast<float>(i % period) / 64;
   return memory;
+}
+
+// The CPU time of every thread but this one.
+double OtherThreadsMs() {
+  const auto read = [](clockid_t clock) {
+    timespec time = {};
+    clock_gettime(clock, &time);
+    return std::chrono::seconds(time.tv_sec) + std::chrono::nanoseconds(time.tv_nsec);
+  };
+  return Milliseconds(read(CLOCK_PROCESS_CPUTIME_ID) - read(CLOCK_THREAD_CPUTIME_ID));
 }
 
 json Time(const json& request, const std::array<Tensor, 2>& memories) {
@@ -40,9 +51,11 @@ json Time(const json& request, const std::array<Tensor, 2>& memories) {
   const float mean = OrThrow(eager::Mean(call())).values<float>()[0];
   std::vector<double> samples;
   const Clock::time_point start = Clock::now();
+  const double others_before = OtherThreadsMs();
   while (samples.empty() || Milliseconds(Clock::now() - start) < request["ms"])
     samples.push_back(TimeMs(call));
-  return {{"us", 1000 * Quantile(samples, 0.5)}, {"mean", mean}};
+  const bool helped = OtherThreadsMs() - others_before > Milliseconds(Clock::now() - start) / 4;
+  return {{"us", 1000 * Quantile(samples, 0.5)}, {"mean", mean}, {"helped", helped}};
 }
 
 }  // namespace
