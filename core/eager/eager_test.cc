@@ -254,6 +254,19 @@ TEST(Functions, GiveTheSameBitsInPlaceAndAtEveryLength) {
   });
 }
 
+TEST(Sizes, ATransposingCopyTooLargeForTheCache) {
+  const int64_t rows = 333;
+  const int64_t columns = 1500;
+  const Tensor x = *Reshape(*Cast(VectorOf(Iota(rows * columns)), DType::kInt32), {rows, columns});
+  std::vector<double> expected(x.size());
+  for (int64_t i = 0; i < x.size(); ++i) {
+    const int64_t source = i % rows * columns + i / rows;
+    expected[i] = static_cast<double>(source);
+  }
+  ForEachIsa(
+      [&] { EXPECT_TRUE(Values(*Copy(*Permute(x, {1, 0}), {.contiguous = true})) == expected); });
+}
+
 TEST(Sizes, MoreElementsThanAnInt32Counts) {
   OrThrow(ConfigureThreads({}));
   const int64_t rows = (1 << 15) + 1;

@@ -1,6 +1,7 @@
 #include "core/iterator/tile.h"
 
 #include <array>
+#include <cstdlib>
 #include <memory>
 
 #include "core/simd/isa.h"
@@ -90,13 +91,28 @@ struct Transposer {
   }
 };
 
+// Into the second-level cache, since in the first such columns would evict each other.
+template <class T>
+HWY_INLINE void Fetch(TileSize size, const T* from, int64_t column_step) {
+  constexpr int64_t kLine = kAlignment / sizeof(T);
+  for (int64_t column = 0; column < size.columns; ++column) {
+    for (int64_t row = 0; row < size.rows; row += kLine)
+      __builtin_prefetch(from + column * column_step + row, 0, 2);
+  }
+}
+
 // The source is dense along each column, and the target along each row.
 template <class T>
 void Transpose(TileSize size, const T* from, int64_t column_step, T* to, int64_t row_step) {
   using Block = Transposer<T>;
+  constexpr int64_t kCachedElements = (1 << 20) / sizeof(T);
   const int64_t rows = size.rows / Block::kRows * Block::kRows;
   const int64_t columns = size.columns / Block::kColumns * Block::kColumns;
+  // Such a source is unlikely to be cached, and the hardware does not foresee its short columns.
+  const bool scattered = columns * std::abs(column_step) >= kCachedElements;
   for (int64_t column = 0; column < columns; column += Block::kColumns) {
+    if (const int64_t ahead = column + 2 * Block::kColumns; scattered && ahead < columns)
+      Fetch({rows, Block::kColumns}, from + ahead * column_step, column_step);
     for (int64_t row = 0; row < rows; row += Block::kRows) {
       Block::Move(from + column * column_step + row, column_step, to + row * row_step + column,
                   row_step);
