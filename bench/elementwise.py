@@ -172,10 +172,12 @@ def main() -> None:
 
     cases = list(product(OPS, LAYOUTS, sizes))
     doublings = [
-        request_for("Mul", [([300, 300, 1000], strides), ([], [])])
+        request_for("Mul", [([300, 300, 1000], strides), ([], [])]) | {"ms": 300}
         for strides in [[300_000, 1000, 1], [1000, 300_000, 1]]
     ]
-    *outcomes, dense, swapped = measure(commands, [describe(*case) for case in cases] + doublings)
+    outcomes = measure(commands, [describe(*case) for case in cases])
+    # Apart from the rest, so that the two are close in time.
+    dense, swapped = measure({name: commands[name] for name in [OURS, "torch"]}, doublings)
     results = {case: outcome.times for case, outcome in zip(cases, outcomes, strict=True)}
 
     print_header(["op", "layout", "log2 size", *(f"{name}, µs" for name in commands), "speed-up"])
