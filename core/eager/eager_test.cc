@@ -218,7 +218,7 @@ TEST(Reductions, SumsArePairwiseAndTheSameOnAnyNumberOfThreads) {
 
 TEST(Reductions, EveryElementOfManyShortRowsCountsOnce) {
   ForceParallelLoops(3);
-  for (const int64_t columns : {1, 3, 100, 256, 257}) {
+  for (const int64_t columns : {2, 3, 100, 256, 257}) {
     const Shape shape = {3, 1001, columns + 1};
     std::vector<int32_t> values(sluice::Product(shape));
     int64_t sum = 0;
@@ -227,7 +227,7 @@ TEST(Reductions, EveryElementOfManyShortRowsCountsOnce) {
       values[i] = is_cut_off ? 1000 : static_cast<int32_t>(i % 13);
       if (!is_cut_off) sum += values[i];
     }
-    for (const DType dtype : {DType::kInt32, DType::kInt64, DType::kFloat32, DType::kFloat64}) {
+    for (const DType dtype : {DType::kInt16, DType::kInt64, DType::kFloat32, DType::kFloat64}) {
       const Tensor whole = *Reshape(*Cast(VectorOf(values), dtype), shape);
       const Tensor x = *Slice(*Slice(whole, 2, {.stop = columns}), 1, {.stop = 1000});
       ForEachIsa([&] {
@@ -242,7 +242,7 @@ TEST(Functions, GiveTheSameBitsInPlaceAndAtEveryLength) {
   std::mt19937 random(6);
   const Tensor x = Random({700}, random);
   ForEachIsa([&] {
-    for (const char* name : {"Exp", "Tanh", "Sigmoid", "Erf", "Gelu"}) {
+    for (const char* name : {"Exp", "Tanh", "Sigmoid", "Erf", "Gelu", "GeluTanh", "Swish"}) {
       std::vector<double> one_by_one;
       for (int64_t length = 1; length <= x.size(); ++length) {
         const Tensor last = *Slice(x, 0, {.start = length - 1, .stop = length});
@@ -256,7 +256,7 @@ TEST(Functions, GiveTheSameBitsInPlaceAndAtEveryLength) {
 
 TEST(Sizes, ATransposingCopyTooLargeForTheCache) {
   const int64_t rows = 333;
-  const int64_t columns = 1500;
+  const int64_t columns = 4100;
   const Tensor x = *Reshape(*Cast(VectorOf(Iota(rows * columns)), DType::kInt32), {rows, columns});
   std::vector<double> expected(x.size());
   for (int64_t i = 0; i < x.size(); ++i) {

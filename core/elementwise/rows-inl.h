@@ -59,11 +59,11 @@ HWY_FLATTEN void VectorLoop(const void* const* arguments, void* result, int64_t 
   }
 }
 
-// A long body fills the core's window, which then cannot reach the next loads soon enough.
+// Prefetches, since with so many instructions for each vector the core starts its loads too late.
 template <class Body>
 HWY_FLATTEN void FetchingLoop(const void* const* arguments, void* result, int64_t count) {
-  constexpr int64_t kLine = 16;
-  constexpr int64_t kAhead = 16 * kLine;
+  constexpr int64_t kCacheLine = 16;
+  constexpr int64_t kAhead = 16 * kCacheLine;
   const hn::ScalableTag<float> d;
   constexpr int64_t kLanes = hn::MaxLanes(d);
   const auto* from = static_cast<const float*>(arguments[0]);
@@ -72,7 +72,7 @@ HWY_FLATTEN void FetchingLoop(const void* const* arguments, void* result, int64_
   for (; count >= kAhead + 4 * kLanes; count -= 4 * kLanes, from += 4 * kLanes, to += 4 * kLanes) {
     HWY_UNROLL(4)
     for (int64_t i = 0; i < 4 * kLanes; i += kLanes) {
-      if (i % kLine == 0) {
+      if (i % kCacheLine == 0) {
         __builtin_prefetch(from + i + kAhead);
         __builtin_prefetch(to + i + kAhead);
       }

@@ -94,9 +94,9 @@ struct Transposer {
 // Into the second-level cache, since in the first such columns would evict each other.
 template <class T>
 HWY_INLINE void Fetch(TileSize size, const T* from, int64_t column_step) {
-  constexpr int64_t kLine = kAlignment / sizeof(T);
+  constexpr int64_t kCacheLine = 64 / sizeof(T);
   for (int64_t column = 0; column < size.columns; ++column) {
-    for (int64_t row = 0; row < size.rows; row += kLine)
+    for (int64_t row = 0; row < size.rows; row += kCacheLine)
       __builtin_prefetch(from + column * column_step + row, 0, 2);
   }
 }

@@ -54,6 +54,7 @@ struct Fold {
   }
 
   // The hardware's prefetcher stops at each page, so part of a long line fetches the next part.
+  // Past the line's end that is harmless, and often where the next leaf begins.
   template <bool kFetchesNext>
   static HWY_INLINE Vector ShortLine(const T* line, int64_t length) {
     std::array<Vector, kLineChains> chains;
