@@ -64,7 +64,7 @@ def measure(commands: dict[str, list[object]], requests: list[Request]) -> list[
 
     Every round starts new processes, since where one's memory happens to lie changes its speed.
     Another goes first each time, since the first may have to wait for pages that the rest reuse.
-    The requests are shuffled, since two threads can be no faster than one on the first large ones.
+    The requests are shuffled, since a second thread may gain nothing on the first large ones.
     """
     times = np.empty((len(requests), ROUNDS, len(commands)))
     helped = np.zeros_like(times, bool)
@@ -91,6 +91,16 @@ def take_turns(workers: dict[str, Worker], request: Request) -> dict[str, Any]:
         if not math.isclose(answer["mean"], answers["torch"]["mean"], rel_tol=1e-3):
             sys.exit(f"{name} disagrees with PyTorch on {request}")
     return answers
+
+
+def cost_of_swapping(command: list[object]) -> float:
+    dense, swapped = (
+        request_for("Mul", [([300, 300, 1000], strides), ([], [])]) | {"ms": 300}
+        for strides in [[300_000, 1000, 1], [1000, 300_000, 1]]
+    )
+    with Worker(*command) as worker:
+        ratios = [worker.ask(swapped)["us"] / worker.ask(dense)["us"] for _ in range(2 * ROUNDS)]
+    return float(np.median(ratios))
 
 
 def speedup(times: Figures) -> float:
@@ -129,14 +139,14 @@ def by_operation(results: dict[Case, Figures]) -> list[list[object]]:
     return rows
 
 
-def hard_cases(results: dict[Case, Figures], dense: Figures, swapped: Figures) -> list[list[str]]:
+def hard_cases(results: dict[Case, Figures], swap_cost: float) -> list[list[str]]:
     figures = {
         f"{name} of 2048² elements: speed-up": speedup(results[op, "transposed", 22])
         for op, name in [("Add", "`x + yᵀ`"), ("Copy", "a transposing copy")]
         if (op, "transposed", 22) in results
     }
-    doubling = "doubling [300, 300, 1000]: time with two axes swapped ÷ when dense"
-    figures[doubling] = swapped[OURS] / dense[OURS]
+    scaling = "scaling [300, 300, 1000]: time with two axes swapped ÷ when dense"
+    figures[scaling] = swap_cost
     return [["measurement", "result"], *([name, f"{x:.2f}"] for name, x in figures.items())]
 
 
@@ -171,13 +181,7 @@ def main() -> None:
         commands[peer] = [sys.executable, ROOT / "bench/elementwise_worker.py", peer, memory]
 
     cases = list(product(OPS, LAYOUTS, sizes))
-    doublings = [
-        request_for("Mul", [([300, 300, 1000], strides), ([], [])]) | {"ms": 300}
-        for strides in [[300_000, 1000, 1], [1000, 300_000, 1]]
-    ]
     outcomes = measure(commands, [describe(*case) for case in cases])
-    # Apart from the rest, so that the two are close in time.
-    dense, swapped = measure({name: commands[name] for name in [OURS, "torch"]}, doublings)
     results = {case: outcome.times for case, outcome in zip(cases, outcomes, strict=True)}
 
     print_header(["op", "layout", "log2 size", *(f"{name}, µs" for name in commands), "speed-up"])
@@ -185,7 +189,7 @@ def main() -> None:
         print_row([*case, *(f"{time:.2f}" for time in of.values()), f"{speedup(of):.2f}"])
     if max(sizes) >= FIRST_JUDGED:
         publish("eager", by_operation(results), to_docs)
-    publish("eager_hard_cases", hard_cases(results, dense.times, swapped.times), to_docs)
+    publish("eager_hard_cases", hard_cases(results, cost_of_swapping(commands[OURS])), to_docs)
     publish("eager_second_thread", second_thread(outcomes), to_docs)
     if to_docs:
         plot(results, sizes)

@@ -17,7 +17,7 @@ using nlohmann::json;
 Tensor Pattern(int64_t size, int64_t period) {
   Tensor memory = OrThrow(Tensor::Allocate(DType::kFloat32, {size}));
   float* values = memory.data<float>();
-  for (int64_t i = 0; i < size; ++i) values[i] = static_cast<float>(i % period) / 64;
+  for (int64_t i = 0; i < size; ++i) values[i] = static_cast<float>(i % period + 1) / 64;
   return memory;
 }
 

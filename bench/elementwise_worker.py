@@ -30,7 +30,9 @@ def main() -> None:
     library, size = sys.argv[1], int(sys.argv[2])
     if library == "torch":
         __import__("torch").set_num_threads(2)
-    memories = [np.resize(np.arange(period, dtype=np.float32) / 64, size) for period in [251, 241]]
+    memories = [
+        np.resize(np.arange(1, period + 1, dtype=np.float32) / 64, size) for period in [251, 241]
+    ]
     print("ready", flush=True)
     for line in sys.stdin:
         request = json.loads(line)
