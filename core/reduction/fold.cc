@@ -53,8 +53,7 @@ struct Fold {
     }
   }
 
-  // The hardware's prefetcher stops at each page, so part of a long line fetches the next part.
-  // Past the line's end that is harmless, and often where the next leaf begins.
+  // Fetching past the line's end is harmless, and often reaches where the next leaf begins.
   template <bool kFetchesNext>
   static HWY_INLINE Vector ShortLine(const T* line, int64_t length) {
     std::array<Vector, kLineChains> chains;
@@ -76,11 +75,12 @@ struct Fold {
                    Combine(Combine(chains[4], chains[5]), Combine(chains[6], chains[7])));
   }
 
+  template <bool kFetchesNext>
   static Vector LongLine(const T* line, int64_t length) {
-    if (length <= kShort) return ShortLine<true>(line, length);
+    if (length <= kShort) return ShortLine<kFetchesNext>(line, length);
     const int64_t half = (length / 2 + kShort - 1) / kShort * kShort;
-    const Vector first = LongLine(line, half);
-    return Combine(first, LongLine(line + half, length - half));
+    const Vector first = LongLine<kFetchesNext>(line, half);
+    return Combine(first, LongLine<kFetchesNext>(line + half, length - half));
   }
 
   static const T* LineAt(const Lines& lines, int64_t index) {
@@ -88,10 +88,12 @@ struct Fold {
   }
 
   static void Along(const Lines& lines, std::byte* results) {
+    // Intel's prefetcher stops at each page and needs help. AMD's is slowed by that help.
+    static const auto long_line = IsAmd() ? &LongLine<false> : &LongLine<true>;
     for (int64_t i = 0; i < lines.count; ++i) {
       const T* line = LineAt(lines, i);
       const Vector total = lines.length <= kShort ? ShortLine<false>(line, lines.length)
-                                                  : LongLine(line, lines.length);
+                                                  : long_line(line, lines.length);
       reinterpret_cast<T*>(results)[i] = CombineLanes(Tag(), total);
     }
   }

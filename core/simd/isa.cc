@@ -75,6 +75,19 @@ bool HasBFloat16Products() { return cap == Extension::kAll && TheExtensions().bf
 
 bool HasAmx() { return TheExtensions().amx; }
 
+bool IsAmd() {
+#if HWY_ARCH_X86
+  static const bool is_amd = [] {
+    unsigned vendor = 0;
+    __get_cpuid_max(0, &vendor);
+    return vendor == signature_AMD_ebx;
+  }();
+  return is_amd;
+#else
+  return false;
+#endif
+}
+
 void CapExtensionsForTest(Extension most) { cap = most; }
 
 }  // namespace sluice

@@ -32,6 +32,8 @@ bool HasVnni(int vector_bytes);
 bool HasBFloat16Products();
 bool HasAmx();
 
+bool IsAmd();
+
 // So that tests and benchmarks reach the loops for lesser CPUs.
 enum class Extension : uint8_t { kNone, kVnni, kAll };
 void CapExtensionsForTest(Extension most);
