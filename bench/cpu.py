@@ -25,6 +25,10 @@ def has_vnni() -> bool:
     return "VNNI" in _present(EXTENSIONS)
 
 
+def is_amd() -> bool:
+    return "AMD" in _present(VENDORS)
+
+
 def _design() -> str:
     """Such as Zen 4. A virtual machine's model name may say only EPYC, so ask the compiler."""
     install = Path(__file__).resolve().parent.parent / "tools/install-env"

@@ -5,6 +5,8 @@ usage: bench/python bench/elementwise.py [LOG2_SIZE...]
 Without arguments it rewrites its tables and its chart in the manual. Each contender is a Worker
 that answers with its median time, the mean of its result and, if it is Sluice, whether another
 thread helped. Every call allocates its result.
+
+PyTorch's Exp and Tanh are much slower on AMD, so those CPUs have their own speed-ups, and no chart.
 """
 
 import math
@@ -14,6 +16,7 @@ from contextlib import ExitStack
 from itertools import compress, product
 from typing import Any, NamedTuple
 
+import cpu
 import numpy as np
 from contest import steady_medians
 from harness import ROOT, Figures, Worker, bold, build, print_header, print_row, publish
@@ -188,10 +191,10 @@ def main() -> None:
     for case, of in results.items():
         print_row([*case, *(f"{time:.2f}" for time in of.values()), f"{speedup(of):.2f}"])
     if max(sizes) >= FIRST_JUDGED:
-        publish("eager", by_operation(results), to_docs)
+        publish("eager_amd" if cpu.is_amd() else "eager", by_operation(results), to_docs)
     publish("eager_hard_cases", hard_cases(results, cost_of_swapping(commands[OURS])), to_docs)
     publish("eager_second_thread", second_thread(outcomes), to_docs)
-    if to_docs:
+    if to_docs and not cpu.is_amd():
         plot(results, sizes)
 
 
