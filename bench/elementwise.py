@@ -82,9 +82,10 @@ def measure(commands: dict[str, list[object]], requests: list[Request]) -> list[
                 helped[i, round_number] = [answers[name].get("helped") for name in commands]
     return [
         Outcome(
-            dict(zip(commands, steady_medians(rounds), strict=True)), set(compress(commands, flags))
+            dict(zip(commands, steady_medians(rounds), strict=True)),
+            set(compress(commands, flags.any(axis=0))),
         )
-        for rounds, flags in zip(times, helped.any(axis=1), strict=True)
+        for rounds, flags in zip(times, helped, strict=True)
     ]
 
 
