@@ -6,6 +6,8 @@
 
 #if HWY_ARCH_X86
 #include <cpuid.h>
+
+#include "hwy/x86_cpuid.h"
 #endif
 
 namespace sluice {
@@ -77,11 +79,7 @@ bool HasAmx() { return TheExtensions().amx; }
 
 bool IsAmd() {
 #if HWY_ARCH_X86
-  static const bool is_amd = [] {
-    unsigned vendor = 0;
-    __get_cpuid_max(0, &vendor);
-    return vendor == signature_AMD_ebx;
-  }();
+  static const bool is_amd = hwy::x86::IsAMD();
   return is_amd;
 #else
   return false;
